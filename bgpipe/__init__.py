@@ -1,0 +1,28 @@
+"""Sparse inverse problems with nothing to tune."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that a job or `--help` pays only for what it needs.
+_HOMES = {
+    "Problem": "model.problem",
+    "Result": "model.result",
+    "deconvolve": "api",
+    "denoise": "api",
+    "gaussian_psf": "model.convolution",
+    "lambda_path": "api",
+    "solve": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bgpipe' has no attribute {name!r}")
+    return getattr(import_module(f"bgpipe.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

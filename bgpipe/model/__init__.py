@@ -1,0 +1,1 @@
+"""Operators, priors, and the Problem and Result that methods exchange."""

@@ -1,0 +1,127 @@
+"""Real linear operators that write into buffers, so that an iteration allocates nothing."""
+
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
+
+
+class Operator(LinearOperator):
+    """A SciPy ``LinearOperator`` H with in-place products on flat float64 arrays.
+
+    An operator owns its scratch space, so two threads must not share one.
+    """
+
+    def __init__(self, n_rows: int, n_columns: int) -> None:
+        super().__init__(np.dtype(float), (n_rows, n_columns))
+
+    def apply(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to Hx."""
+        raise NotImplementedError
+
+    def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
+        """Set `out` to Hᵀy."""
+        raise NotImplementedError
+
+    def apply_normal(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to HᵀHx."""
+        self.apply(x, self._image)
+        self.apply_adjoint(self._image, out)
+
+    @cached_property
+    def squared_norm(self) -> float:
+        """‖H‖², the largest eigenvalue of HᵀH."""
+        gram = self.T @ self if self.shape[1] <= self.shape[0] else self @ self.T
+        start = np.random.default_rng(0).standard_normal(gram.shape[0])
+        if start.size == 1 or not np.any(gram @ start):  # cases that Lanczos refuses
+            return float((gram @ start)[0] / start[0])
+        return float(eigsh(gram, k=1, v0=start, tol=1e-10, return_eigenvectors=False)[0])
+
+    @cached_property
+    def _image(self) -> NDArray:
+        return np.empty(self.shape[0])
+
+    def _matvec(self, x: NDArray) -> NDArray:
+        return self._allocating(self.apply, x, self.shape[0])
+
+    def _rmatvec(self, y: NDArray) -> NDArray:
+        return self._allocating(self.apply_adjoint, y, self.shape[1])
+
+    def _allocating(self, product: Any, vector: NDArray, size: int) -> NDArray:
+        if np.iscomplexobj(vector):
+            real, imag = (self._allocating(product, v, size) for v in (vector.real, vector.imag))
+            return real + 1j * imag
+        out = np.empty(size)
+        product(np.require(vector, float, ["C", "W", "E"]).ravel(), out)
+        return out
+
+
+class Matrix(Operator):
+    """A dense or sparse matrix, or a SciPy or PyLops operator."""
+
+    def __init__(self, matrix: Any) -> None:
+        super().__init__(*matrix.shape)
+        self.matrix = matrix
+        self._products = aslinearoperator(matrix)
+
+    def apply(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to Hx."""
+        out[:] = self._products.matvec(x)
+
+    def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
+        """Set `out` to Hᵀy."""
+        out[:] = self._products.rmatvec(y)
+
+
+class Crop(Operator):
+    """Keep the leading `window` of an array of shape `grid`; the identity where they are equal."""
+
+    squared_norm = 1.0
+
+    def __init__(self, grid: tuple[int, ...], window: tuple[int, ...]) -> None:
+        super().__init__(prod(window), prod(grid))
+        self.grid, self.window = grid, window
+        self._kept = tuple(slice(n) for n in window)
+
+    def apply(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to the window of `x`."""
+        out.reshape(self.window)[:] = x.reshape(self.grid)[self._kept]
+
+    def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
+        """Set `out` to `y` padded with zeros."""
+        out[:] = 0
+        out.reshape(self.grid)[self._kept] = y.reshape(self.window)
+
+
+class Product(Operator):
+    """The composition ``outer ∘ inner``."""
+
+    def __init__(self, outer: Operator, inner: Operator) -> None:
+        super().__init__(outer.shape[0], inner.shape[1])
+        self.outer, self.inner = outer, inner
+        self._between = np.empty(inner.shape[0])
+        self._returned = np.empty(inner.shape[0])
+
+    def apply(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to Hx."""
+        self.inner.apply(x, self._between)
+        self.outer.apply(self._between, out)
+
+    def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
+        """Set `out` to Hᵀy."""
+        self.outer.apply_adjoint(y, self._between)
+        self.inner.apply_adjoint(self._between, out)
+
+    def apply_normal(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to HᵀHx, through the outer factor's own shortcut."""
+        self.inner.apply(x, self._between)
+        self.outer.apply_normal(self._between, self._returned)
+        self.inner.apply_adjoint(self._returned, out)
+
+    @cached_property
+    def squared_norm(self) -> float:
+        """The product of the factors': exact if `inner` has orthonormal rows, else a bound."""
+        return self.outer.squared_norm * self.inner.squared_norm

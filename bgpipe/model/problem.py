@@ -1,0 +1,118 @@
+"""What a method is given: a measurement and how it was made, never the truth."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.fft import next_fast_len
+
+from bgpipe.model.convolution import Convolution
+from bgpipe.model.operators import Crop, Matrix, Operator, Product
+from bgpipe.model.wavelets import Wavelet, default_levels
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The inverse problem ``y = Hc + e``, for sparse coefficients c and white Gaussian noise e.
+
+    H is the synthesis of `basis` followed by the blur or the matrix, if there is one.
+
+    Attributes
+    ----------
+    y : numpy.ndarray
+        The measurement, as contiguous float64.
+    psf : numpy.ndarray or None
+        The blur, with as many axes as `y` and its centre at ``n // 2``.
+    matrix : array, sparse array, LinearOperator or None
+        H itself, for a flat `y`.
+    basis : str
+        ``"identity"``, an orthogonal wavelet's name, or ``"auto"`` to leave it to the method.
+    levels : int or None
+        The wavelet's depth; None chooses it from the shape.
+    boundary : str
+        ``"periodic"``, or ``"unknown"`` if the scene goes on outside the frame.
+    """
+
+    y: NDArray
+    psf: NDArray | None = None
+    matrix: Any = None
+    basis: str = "identity"
+    levels: int | None = None
+    boundary: str = "periodic"
+
+    @property
+    def is_denoising(self) -> bool:
+        """Whether y is the signal plus noise."""
+        return self.psf is None and self.matrix is None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the signal to return."""
+        return self.y.shape if self.matrix is None else (self.matrix.shape[1],)
+
+    @cached_property
+    def grid(self) -> tuple[int, ...]:
+        """The signal's shape plus a margin for the unseen scene and for the wavelet's halvings.
+
+        The grid is periodic, so one margin after the end of each axis serves both of its edges.
+        """
+        unit = 2**self._depth
+        if self.psf is None or self.boundary == "periodic":
+            return tuple(unit * -(-n // unit) for n in self.shape)
+        return tuple(
+            unit * (next_fast_len(-(-(n + k - 1) // unit), real=True) if k > 1 else -(-n // unit))
+            for n, k in zip(self.shape, self.psf.shape, strict=True)
+        )
+
+    @cached_property
+    def wavelet(self) -> Wavelet | None:
+        """The synthesis W on the grid, or None for spikes."""
+        return Wavelet(self.basis, self.grid, self._depth) if self._depth else None
+
+    @cached_property
+    def operator(self) -> Operator:
+        """H, from flat coefficients to flat data."""
+        if self.matrix is not None:
+            return Matrix(self.matrix)
+        crop = Crop(self.grid, self.shape)
+        factors: list[Operator] = [crop] if self.grid != self.shape else []
+        if self.psf is not None and self.boundary == "periodic":
+            factors.insert(0, Convolution(self.psf, self.shape))
+        elif self.psf is not None:
+            factors.append(Convolution(self.psf, self.grid))
+        if self.wavelet is not None:
+            factors.append(self.wavelet)
+        return reduce(Product, factors) if factors else crop
+
+    def coefficients(self, signal: NDArray) -> NDArray:
+        """Return the flat coefficients of a signal, mirrored into the margin."""
+        padded = extend(signal, self.grid).ravel()
+        return padded if self.wavelet is None else self.wavelet.rmatvec(padded)
+
+    def signal(self, coef: NDArray) -> NDArray:
+        """Return the signal that flat coefficients describe, within the frame."""
+        return self._framed(coef if self.wavelet is None else self.wavelet.matvec(coef))
+
+    def arrange(self, values: NDArray) -> NDArray:
+        """Lay out one value per coefficient: as the signal, or as ``pywt.coeffs_to_array``."""
+        return self._framed(values) if self.wavelet is None else self.wavelet.arrange(values)
+
+    @property
+    def _depth(self) -> int:
+        if self.basis == "identity":
+            return 0
+        return default_levels(self.shape) if self.levels is None else self.levels
+
+    def _framed(self, flat: NDArray) -> NDArray:
+        return flat.reshape(self.grid)[tuple(slice(n) for n in self.shape)].copy()
+
+
+def extend(signal: NDArray, grid: tuple[int, ...]) -> NDArray:
+    """Return a copy of `signal` grown to a periodic `grid` by mirroring each of its edges."""
+    margins = [g - n for g, n in zip(grid, signal.shape, strict=True)]
+    if not any(margins):
+        return signal.copy()
+    padded = np.pad(signal, [(m // 2, m - m // 2) for m in margins], "symmetric")
+    return np.roll(padded, [-(m // 2) for m in margins], range(signal.ndim))

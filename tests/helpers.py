@@ -1,0 +1,15 @@
+"""Data and measures that tests share, written independently of the package."""
+
+import numpy as np
+
+
+def snr(truth, estimate):
+    return 20 * np.log10(np.linalg.norm(truth) / np.linalg.norm(truth - estimate))
+
+
+def spikes(rng, shape, p):
+    return rng.standard_normal(shape) * (rng.random(shape) < p)
+
+
+def noisy(rng, clean, isnr):
+    return clean + rng.standard_normal(clean.shape) * np.sqrt(np.mean(clean**2) / 10 ** (isnr / 10))
