@@ -1,0 +1,23 @@
+"""The built-in methods by name, as ``module:function`` strings that are imported when used."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
+
+SPARSE = {
+    "em": "bgpipe.solvers.em:em",
+    "mmap": "bgpipe.solvers.em:mmap",
+    "iht": "bgpipe.solvers.thresholding:iht",
+    "fista": "bgpipe.solvers.thresholding:fista",
+}
+PATHS = {
+    "iht": "bgpipe.solvers.thresholding:iht_path",
+    "fista": "bgpipe.solvers.thresholding:fista_path",
+}
+
+
+def load(method: str, known: dict[str, str]) -> Callable[..., Any]:
+    """Import a method, given one of the `known` names or a ``module:function`` string."""
+    if not isinstance(method, str) or (method not in known and ":" not in method):
+        raise ValueError(f"method must be one of {list(known)} or 'module:function': {method!r}")
+    return resolve_name(known.get(method, method))

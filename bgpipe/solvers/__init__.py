@@ -1,0 +1,1 @@
+"""Methods: functions from a Problem and options to a Result."""
