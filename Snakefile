@@ -1,0 +1,36 @@
+"""Simulate, estimate and score, collect, plot. docs/configuration.md lists the targets."""
+
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from bgpipe.study.config import Studies, validate
+from bgpipe.study.plan import FIGURES, Plan
+
+
+configfile: Path(workflow.basedir, "config", "config.yaml")
+
+
+try:
+    plan = Plan(validate(config))
+except ValueError as error:
+    raise WorkflowError(str(error)) from None
+
+
+rule all:
+    input:
+        plan.everything(),
+
+
+for target in [*FIGURES, *Studies.model_fields]:
+
+    rule:
+        name:
+            target
+        input:
+            lambda wildcards, name=target: plan.target(name),
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/runs.smk"
+include: "workflow/rules/summaries.smk"

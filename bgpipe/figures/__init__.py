@@ -1,0 +1,1 @@
+"""Figures: a Dataset in, a matplotlib Figure out."""

@@ -1,0 +1,73 @@
+"""How well the model's parameters are recovered: Figures 1 and 4."""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from bgpipe.figures import style
+
+_AXIS_LABELS = {"isnr": "iSNR (dB)", "eta": r"blur variance $\eta$ (px$^2$)"}
+_SYMBOLS = {"p": "$p$", "var_x": r"$\sigma_x^2$", "var_e": r"$\sigma_e^2$"}
+
+
+def against_isnr(study: xr.Dataset) -> Figure:
+    """Draw Figure 1: the parameters' relative errors in denoising."""
+    return _figure(study.squeeze("eta"), "isnr", ["p"])
+
+
+def against_eta(study: xr.Dataset) -> Figure:
+    """Draw Figure 4: the parameters' relative errors in deconvolution."""
+    return _figure(study, "eta", ["p", "isnr"])
+
+
+def _figure(study: xr.Dataset, axis: str, others: list[str]) -> Figure:
+    figure = style.new_figure(2.8)
+    handles = draw_errors(figure.subplots(1, 3), study, axis, others)
+    title = style.spread_note(study)
+    figure.legend(handles=handles, loc="outside lower center", ncols=5, title=title)
+    return figure
+
+
+def draw_errors(
+    axes: Sequence[Axes], study: xr.Dataset, axis: str, others: list[str]
+) -> list[Line2D]:
+    """Draw ``(θ − θ̂)/θ`` for p, σx² and σe² on three axes, and return the legend's entries."""
+    # The MMAP estimator reuses the parameters of EM.
+    methods = [m for m in study.method.values if study.p_hat.sel({"method": m}).notnull().any()]
+    methods = [m for m in methods if m != "mmap" or "em" not in methods]
+    markers = style.method_markers(study)
+    cells = list(style.slices(study, others))
+    colours = style.colours(len(cells) if len(cells) > 1 else len(methods))
+    handles = []
+    for m, (method, dashes) in enumerate(zip(methods, cycle(["-", "--", ":", "-."]))):
+        line = {"linestyle": dashes, **markers[method]}
+        for c, (key, cell) in enumerate(cells):
+            colour = colours[c if len(cells) > 1 else m]
+            truths = {"p": cell.p, "var_x": 1.0, "var_e": cell.var_e}
+            for ax, (name, truth) in zip(axes, truths.items(), strict=True):
+                error = 1 - cell[f"{name}_hat"].sel({"method": method}) / truth
+                style.band(ax, cell[axis], error, colour, **line)
+            if m == 0 and len(cells) > 1:
+                handles.append(style.swatch(style.key_label(**key), colour))
+        label = "the paper's EM" if method == "em" else style.method_label(method, study)
+        handles.append(style.swatch(label, "0.3" if len(cells) > 1 else colours[m], **line))
+
+    for ax, symbol in zip(axes, _SYMBOLS.values(), strict=True):
+        ax.axhline(0, color="0.5", linewidth=0.6, zorder=1)
+        if ax.get_ylim()[0] < -2:  # linear within ±10%, so that small errors stay visible
+            ax.set_yscale("symlog", linthresh=0.1)
+            ax.autoscale_view()
+        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if _is_wide(ax) else 1))
+        ax.set(title=symbol, xlabel=_AXIS_LABELS[axis])
+    axes[0].set_ylabel(r"relative error $(\theta - \hat\theta)\,/\,\theta$")
+    return handles
+
+
+def _is_wide(ax: Axes) -> bool:
+    low, high = ax.get_ylim()
+    return high - low > 0.25

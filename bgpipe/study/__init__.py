@@ -1,0 +1,1 @@
+"""Reproducible experiments: simulate, estimate and score, collect."""

@@ -1,0 +1,144 @@
+"""Every job that a configuration calls for, and what makes each one out of date.
+
+A job is described by a small JSON file: its settings, its inputs and a hash of its code. That file
+is an input of the job and is rewritten only when its text changes, so a job reruns exactly when
+something that it depends on has changed, even after ``.snakemake/`` is deleted.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bgpipe.atomic import replacing
+from bgpipe.study import keys
+from bgpipe.study.config import Config, Study
+from bgpipe.study.fingerprint import code_hash
+
+
+class Figure(NamedTuple):
+    """The study that a figure shows, and the function that draws it."""
+
+    study: str
+    call: str
+
+
+FIGURES = {
+    "fig1": Figure("denoise", "bgpipe.figures.errors:against_isnr"),
+    "fig2": Figure("denoise", "bgpipe.figures.sweeps:denoising"),
+    "fig3": Figure("image_denoise", "bgpipe.figures.pictures:denoising"),
+    "fig4": Figure("deconvolve", "bgpipe.figures.errors:against_eta"),
+    "fig5": Figure("deconvolve", "bgpipe.figures.sweeps:deconvolution"),
+    "fig6": Figure("image_deconvolve", "bgpipe.figures.pictures:deconvolution"),
+}
+
+
+class Job(NamedTuple):
+    """A call of ``module.run``, which also uses the code named in `uses`."""
+
+    output: str
+    module: str
+    inputs: list[str]
+    settings: dict[str, Any]
+    uses: tuple[str, ...] = ()
+
+
+class Plan:
+    """The jobs of a configuration, by their output."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.studies = {name: f"results/{name}.nc" for name in config.active}
+        self.figures = {
+            name: f"results/figures/{name}.png"
+            for name, figure in FIGURES.items()
+            if figure.study in self.studies
+        }
+        self.jobs = {job.output: job for job in self._jobs()}
+
+    def target(self, name: str) -> list[str]:
+        """Return the files of a figure or a study."""
+        study = FIGURES[name].study if name in FIGURES else name
+        if study not in self.studies:
+            raise ValueError(f"{name} needs studies.{study}, which the configuration leaves out")
+        if name not in FIGURES:
+            return [self.studies[name]]
+        return [self.figures[name], self.figures[name].removesuffix("png") + "pdf"]
+
+    def everything(self) -> list[str]:
+        """Return the files of the default target."""
+        figures = [path for name in self.figures for path in self.target(name)]
+        return [*self.studies.values(), *figures, "results/claims.md"]
+
+    def inputs(self, output: str) -> dict[str, Any]:
+        """Return the description of the job that makes `output`, up to date, and its inputs."""
+        if output not in self.jobs:
+            raise ValueError(f"the configuration does not call for {output}")
+        job = self.jobs[output]
+        description = job._asdict() | {"code_hash": _code_hash(job.module, *job.uses)}
+        text = json.dumps(description, sort_keys=True).encode()
+        path = Path("results/.jobs", output.removeprefix("results/") + ".json")
+        if not path.exists() or path.read_bytes() != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as partial:
+                partial.write_bytes(text)
+        return {"job": str(path), "files": job.inputs}
+
+    def _jobs(self) -> Iterator[Job]:
+        for name, study in self.config.active.items():
+            yield from self._study_jobs(name, study)
+        for name, output in self.figures.items():
+            study_name, call = FIGURES[name]
+            inputs = [self.studies[study_name]]
+            yield Job(output, "bgpipe.figures.draw", inputs, {"call": call}, (call,))
+        inputs = list(self.studies.values())
+        yield Job("results/claims.md", "bgpipe.study.claims", inputs, {})
+
+    def _study_jobs(self, name: str, study: Study) -> Iterator[Job]:
+        n_seeds, block = study.seeds or self.config.seeds, study.block_size()
+        methods = {
+            method: entry.model_dump(exclude={"studies"})
+            for method, entry in self.config.methods_of(name).items()
+        }
+        shared = {"experiment": study.experiment, "study": study.settings()}
+        runs = []
+        for cell in study.cells():
+            digest = {"image_sha256": _digest(cell["image"])} if "image" in cell else {}
+            for first in range(0, n_seeds, block):
+                stop = min(first + block, n_seeds)
+                folder = f"results/runs/{name}/{keys.folder(cell)}/seeds={first}-{stop - 1}"
+                settings = shared | digest | {"cell": cell, "seeds": [first, stop]}
+                data = f"{folder}/data.nc"
+                runs.append(Job(data, "bgpipe.study.simulate", [], settings, (study.experiment,)))
+                for method, entry in methods.items():
+                    source = [f"{folder}/{entry['lam_from']}.nc"] if entry["lam_from"] else []
+                    runs.append(
+                        Job(
+                            f"{folder}/{method}.nc",
+                            "bgpipe.study.estimate",
+                            [data, *source],
+                            settings | {"name": method, "method": entry},
+                            (study.experiment, entry["call"]),
+                        )
+                    )
+        yield from runs
+
+        cells = [keys.coordinates(cell) for cell in study.cells()]
+        axes = {axis: sorted({cell[axis] for cell in cells}) for axis in study.axes}
+        axes |= {"seed": list(range(n_seeds)), "method": list(methods)}
+        settings = shared | {"dims": list(axes), "coordinates": axes, "methods": methods}
+        inputs = [job.output for job in runs]
+        yield Job(self.studies[name], "bgpipe.study.collect", inputs, settings)
+
+
+_code_hash = cache(code_hash)
+
+
+@cache
+def _digest(image: str) -> str:
+    if image in keys.BUILT_IN_IMAGES:
+        return ""
+    with Path(image).expanduser().open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

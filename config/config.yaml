@@ -1,0 +1,20 @@
+# The default grid. docs/configuration.md describes every key.
+seeds: 10
+
+studies:
+  denoise: # fig1, fig2
+    p: [0.01, 0.05, 0.1]
+    isnr: [0, 5, 10, 20, 30]
+  image_denoise: # fig3
+    image: [camera] # a built-in name, or a file's path
+    isnr: [5, 10, 20]
+    seeds: 3
+  deconvolve: # fig4, fig5
+    p: [0.01]
+    isnr: [10]
+    eta: [0.05, 0.09, 0.2, 0.3, 0.5, 1.0] # the blur's variance, in pixels squared
+  image_deconvolve: # fig6
+    image: [camera]
+    isnr: [10]
+    eta: [0.09, 0.3, 0.5, 1.0]
+    seeds: 2

@@ -1,0 +1,41 @@
+import pytest
+
+from bgpipe.study import keys
+from bgpipe.study.config import validate
+
+
+def config(**changes):
+    return {"seeds": 2, "studies": {"deconvolve": {"p": [0.1], "isnr": [10], "eta": [1]} | changes}}
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        (config(etas=[1]), "studies.deconvolve.etas: unknown key"),
+        (config() | {"seed": 3}, "seed: unknown key"),
+        (config(p=[0.1, 1]), "studies.deconvolve.p: .* less than 1"),
+        (config(p=[]), "studies.deconvolve.p"),
+        (config(eta=[-0.1]), "studies.deconvolve.eta"),
+        (config(isnr=[True]), "studies.deconvolve.isnr: expected a number"),
+        (config(isnr=["nan"]), "studies.deconvolve.isnr"),
+        (config(seeds=0), "studies.deconvolve.seeds"),
+        (config(basis="bior2.2"), "studies.deconvolve.basis: .* not orthogonal"),
+        (config(methods=["emm"]), "studies.deconvolve.methods: 'emm'"),
+        (
+            {"seeds": 1, "studies": {"image_denoise": {"image": ["gone.png"], "isnr": 1}}},
+            "studies.image_denoise.image: 'gone.png'",
+        ),
+    ],
+)
+def test_an_invalid_config_names_its_key(bad, message):
+    with pytest.raises(ValueError, match=message):
+        validate(bad)
+
+
+def test_spellings_of_a_number_share_a_key():
+    study = validate(config(p="1e-3", isnr=[10, "10.0"], eta=[3 * 0.1, 0.3])).active["deconvolve"]
+    assert [keys.folder(cell) for cell in study.cells()] == ["p=0.001/isnr=10/eta=0.3"]
+
+
+def test_a_method_brings_the_one_that_gives_it_its_lambda():
+    assert list(validate(config(methods=["mmap"])).methods_of("deconvolve")) == ["em", "mmap"]

@@ -1,0 +1,114 @@
+"""One small pipeline is built once; each test changes something and sees what is redone."""
+
+import json
+import shutil
+
+import imageio.v3 as iio
+import numpy as np
+import pytest
+import pywt.data
+import xarray as xr
+from pipeline import Checkout
+
+IMAGE = "l'été {1} $x.png"
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    cell = {"p": [0.05], "isnr": [10], "shape": [32, 32]}
+    picture = {"image": [IMAGE], "isnr": [10], "seeds": 1, "methods": ["em", "iht"]}
+    studies = {
+        "denoise": cell | {"methods": ["em", "mmap", "iht"]},
+        "deconvolve": cell | {"eta": [0.3], "block": 2, "methods": ["em", "mmap", "iht"]},
+        "image_denoise": picture,
+        "image_deconvolve": picture | {"eta": [0.3]},
+    }
+    checkout = Checkout(tmp_path_factory.mktemp("repo"), {"seeds": 3, "studies": studies})
+    iio.imwrite(checkout.folder / IMAGE, pywt.data.camera()[::8, ::8])
+    checkout.build()
+    return checkout
+
+
+def runs(written):
+    return {name.removeprefix("runs/") for name in written if name.startswith("runs/")}
+
+
+def test_every_figure_and_the_claims_are_made(repo):
+    figures = {f"figures/fig{n}.{kind}" for n in range(1, 7) for kind in ("png", "pdf")}
+    assert figures <= set(repo.outputs())
+    claims = (repo.folder / "results/claims.md").read_text()
+    assert "η a variance" in claims
+    assert "η a standard deviation" in claims
+    assert "**no**" in claims
+
+
+def test_results_are_labelled_datasets_under_their_keys(repo):
+    study = repo.study("deconvolve")
+    assert study.osnr.dims == ("p", "isnr", "eta", "seed", "method")
+    assert study.converged.dtype == bool
+    assert all({"long_name", "units"} <= set(array.attrs) for array in study.variables.values())
+    run = xr.load_dataset(
+        repo.folder / "results/runs/deconvolve/p=0.05/isnr=10/eta=0.3/seeds=2-2/em.nc"
+    )
+    key = {name: run[name].item() for name in ("p", "isnr", "eta", "seed", "method")}
+    assert study.osnr.sel(key) == run.osnr.item()
+    assert run.format_version == study.format_version == 1
+    assert json.loads(run.versions)["numpy"] == np.__version__
+    assert json.loads(study.runs)["em"]["code_hash"] == [run.code_hash]
+    assert (study.lam_hat.sel({"method": "mmap"}) == study.lam_hat.sel({"method": "em"})).all()
+
+
+def test_a_second_run_does_nothing(repo):
+    assert repo.build() == set()
+
+
+def test_a_comment_a_docstring_or_a_touch_reruns_nothing(repo):
+    solver = repo.folder / "bgpipe/solvers/em.py"
+    solver.write_text(solver.read_text().replace('"""The EM', '"""Now the EM') + "# A remark.\n")
+    (repo.folder / IMAGE).touch()
+    assert repo.build() == set()
+
+
+def test_a_figure_edit_redraws_only_its_figures(repo):
+    repo.append("bgpipe/figures/errors.py", "EDITED = 1\n")
+    assert repo.build() == {f"figures/fig{n}.{kind}" for n in (1, 4) for kind in ("png", "pdf")}
+
+
+def test_a_changed_image_reruns_its_studies(repo):
+    iio.imwrite(repo.folder / IMAGE, pywt.data.ascent()[::8, ::8])
+    written = repo.build("image_denoise", "denoise")
+    assert {name.rsplit("/")[-1] for name in runs(written)} == {"data.nc", "em.nc", "iht.nc"}
+    assert written - {f"runs/{name}" for name in runs(written)} == {"image_denoise.nc"}
+
+
+def test_a_solver_edit_reruns_what_uses_it_even_without_snakemakes_records(repo):
+    shutil.rmtree(repo.folder / ".snakemake")
+    repo.append("bgpipe/solvers/thresholding.py", "EDITED = 1\n")
+    written = repo.build("denoise", "deconvolve")
+    assert {(name.split("/")[0], name.split("/")[-1]) for name in runs(written)} == {
+        ("denoise", "iht.nc"),
+        ("deconvolve", "iht.nc"),
+        ("deconvolve", "mmap.nc"),
+    }
+
+
+def test_a_grid_that_grows_computes_only_what_is_new(repo):
+    repo.build("deconvolve")
+    before = repo.study("deconvolve")
+    repo.config["studies"]["deconvolve"] |= {"eta": [0.1, 0.3], "seeds": 4}
+    folders = {name.split("/", 3)[3].rsplit("/", 1)[0] for name in runs(repo.build("deconvolve"))}
+    assert folders == {"eta=0.1/seeds=0-1", "eta=0.1/seeds=2-3", "eta=0.3/seeds=2-3"}
+    xr.testing.assert_equal(repo.study("deconvolve").osnr.sel(before.osnr.coords), before.osnr)
+
+
+def test_an_invalid_config_stops_before_any_job(repo):
+    before = repo.outputs()
+    done = repo.snakemake("--config", "studies={denoise: {p: [1.5]}}")
+    assert done.returncode != 0
+    assert "studies.denoise.p" in done.stderr
+    assert repo.outputs() == before
+
+
+def test_the_workflow_passes_snakemakes_lint(repo):
+    done = repo.snakemake("--lint")
+    assert done.returncode == 0, done.stderr

@@ -1,0 +1,21 @@
+import os
+import sys
+
+ENVIRONMENT = Path(workflow.basedir, "environment.yml")
+
+# Jobs run the same interpreter and the same code as the planner that hashed it.
+for variable, folder in {"PATH": Path(sys.executable).parent, "PYTHONPATH": workflow.basedir}.items():
+    folders = [str(folder), os.getenv(variable)]
+    os.environ.update({variable: os.pathsep.join(filter(None, folders))})
+
+
+def job_inputs(output):
+    """The job's description, and the files that it reads."""
+    return unpack(lambda wildcards: plan.inputs(output.format(**wildcards)))
+
+
+wildcard_constraints:
+    block=r".+/seeds=\d+-\d+",
+    method=r"(?!data\.nc)[^/]+",
+    study="|".join(Studies.model_fields),
+    figure="|".join(FIGURES),
