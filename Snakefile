@@ -22,7 +22,7 @@ rule all:
         plan.everything(),
 
 
-for target in [*FIGURES, *Studies.model_fields]:
+for target in FIGURES | Studies.model_fields:
 
     rule:
         name:

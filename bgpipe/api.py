@@ -5,56 +5,227 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import inputs, methods
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
+from bgpipe.solvers.choice import prefers_spikes
 
-_DEFAULT_PATH_LENGTH = 25
+_PATH_LENGTH = 25
+_VOTERS = 8  # channels that choose the basis for all
 
 
 def denoise(
-    y: ArrayLike, *, method: str, basis: str, levels: int | None = None, **options: Any
+    y: ArrayLike,
+    *,
+    method: str = "auto",
+    basis: str = "auto",
+    levels: int | None = None,
+    channel_axis: int | None = None,
+    **options: Any,
 ) -> Result:
-    """Estimate x from ``y = x + e``."""
-    return _run(_problem(y, None, basis, levels, "periodic"), method, options)
+    """Estimate x from ``y = x + e``, where e is white Gaussian noise.
+
+    Parameters
+    ----------
+    y : array_like
+        Real samples with 1, 2 or 3 axes, besides any channels.
+    method : {"auto", "em", "mmap", "iht", "fista"} or "module:function"
+        ``"auto"`` has nothing to tune. ``"em"`` and ``"mmap"`` are the paper's posterior mean and
+        marginal MAP. ``"iht"`` and ``"fista"`` minimise ``½‖y − Hc‖² + λR(c)`` over the
+        coefficients c, for R the ℓ0 and the ℓ1 norm, and need ``lam=λ``.
+    basis : str
+        Where x is sparse: ``"identity"`` for spikes, an orthogonal wavelet of PyWavelets, or
+        ``"stationary"`` for auto's image model. ``"auto"`` chooses between spikes and an image
+        from the data; for an image, methods other than auto get ``"db4"``.
+    levels : int, optional
+        The orthogonal wavelet's depth.
+    channel_axis : int, optional
+        The axis along which colours or traces are restored one by one.
+    **options
+        The method's own, such as ``var_e``, ``max_iter``, ``tol`` and ``callback``.
+
+    Returns
+    -------
+    Result
+        With ``x`` in the shape and units of `y`, and ``basis`` saying what was chosen.
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 1, 1000)
+    >>> denoise(np.sin(9 * t) + np.random.default_rng(0).normal(0, 0.1, t.size)).basis
+    'stationary'
+    """
+    return _restore(y, None, method, basis, levels, "periodic", channel_axis, options)
 
 
 def deconvolve(
     y: ArrayLike,
     psf: ArrayLike,
     *,
-    method: str,
-    basis: str,
+    method: str = "auto",
+    basis: str = "auto",
     levels: int | None = None,
     boundary: str = "unknown",
+    channel_axis: int | None = None,
     **options: Any,
 ) -> Result:
-    """Estimate x from ``y = psf ∗ x + e``."""
-    return _run(_problem(y, psf, basis, levels, boundary), method, options)
+    """Estimate x from ``y = psf ∗ x + e``, where e is white Gaussian noise.
+
+    Parameters
+    ----------
+    y, method, basis, levels, channel_axis, **options
+        As for `denoise`. Here ``"em"`` is the paper's Algorithm 1, which fails under a wide blur.
+    psf : array_like
+        The blur of one channel. Its centre is index ``n // 2`` on each axis, as in
+        ``scipy.ndimage.convolve``, and it is not renormalised.
+    boundary : {"unknown", "periodic"}
+        Whether the scene goes on outside the frame, or wraps around.
+
+    Returns
+    -------
+    Result
+    """
+    return _restore(
+        y, inputs.samples(psf, "psf"), method, basis, levels, boundary, channel_axis, options
+    )
 
 
-def solve(A: Any, y: ArrayLike, *, method: str, **options: Any) -> Result:
-    """Estimate a sparse x from ``y = Ax + e``."""
-    data = inputs.samples(y, "y")
-    return _run(Problem(data, matrix=inputs.matrix(A, data.size)), method, options)
+def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Result:
+    """Estimate a sparse x from ``y = Ax + e``, where e is white Gaussian noise.
+
+    Parameters
+    ----------
+    A : array_like, sparse array or LinearOperator
+        Real, of shape (M, N). Its columns need not have equal norms.
+    y : array_like
+        M samples.
+    method, **options
+        As for `denoise`.
+
+    Returns
+    -------
+    Result
+        With ``x`` of shape (N,).
+    """
+    return _run([_system(A, y)], method, options)[0]
 
 
 def lambda_path(
-    y: ArrayLike, lams: Iterable[float] | None = None, *, method: str = "iht", **options: Any
+    y: ArrayLike,
+    lams: Iterable[float] | None = None,
+    *,
+    psf: ArrayLike | None = None,
+    A: Any = None,
+    method: str = "iht",
+    basis: str = "identity",
+    levels: int | None = None,
+    boundary: str = "unknown",
+    **options: Any,
 ) -> list[Result]:
-    """Solve down a path of λ."""
-    path = methods.load(method, methods.PATHS)(Problem(inputs.samples(y, "y")), lams, **options)
-    return list(islice(path, _DEFAULT_PATH_LENGTH if lams is None else None))
+    """Minimise ``½‖y − Hc‖² + λR(c)`` at each λ in turn, starting from the last solution.
+
+    Parameters
+    ----------
+    y, basis, levels, boundary
+        As for `deconvolve`.
+    lams : iterable of float, optional
+        The values of λ, best given from large to small. By default there are 25, ``per_decade``
+        (6) to a decade, from where the solution is zero.
+    psf, A : optional
+        The blur or the matrix. With neither, the problem is denoising.
+    method : {"iht", "fista"}
+        R is the ℓ0 or the ℓ1 norm.
+    **options
+        ``max_iter`` and ``tol``, which apply to each λ, and ``per_decade``.
+
+    Returns
+    -------
+    list of Result
+        One for each λ, which is its ``params["lam"]``.
+    """
+    if A is not None and (psf is not None or basis != "identity"):
+        raise ValueError("A is the whole operator, so it takes neither a psf nor a basis")
+    function = methods.load(method, methods.PATHS)
+    if A is None:
+        kernel = None if psf is None else inputs.samples(psf, "psf")
+        data = inputs.samples(y, "y")
+        problem, shape = _problems([data], kernel, method, basis, levels, boundary)[0], data.shape
+    else:
+        problem = _system(A, y)
+        shape = problem.shape
+    path = function(problem, lams, **inputs.options(options, function, method))
+    results = islice(path, _PATH_LENGTH if lams is None else None)
+    return [replace(result, method=method).reshaped(shape) for result in results]
 
 
-def _problem(y: ArrayLike, psf: Any, basis: str, levels: int | None, boundary: str) -> Problem:
+def _restore(
+    y: ArrayLike,
+    psf: NDArray | None,
+    method: str,
+    basis: str,
+    levels: int | None,
+    boundary: str,
+    channel_axis: int | None,
+    options: dict[str, Any],
+) -> Result:
     data = inputs.samples(y, "y")
-    kernel = None if psf is None else inputs.point_spread(psf, data.shape)
-    return Problem(data, kernel, None, basis, inputs.levels(levels, data.shape), boundary)
+    channels = inputs.channels(data, channel_axis)
+    problems = _problems(channels, psf, method, basis, levels, boundary)
+    results = [r.reshaped(channels[0].shape) for r in _run(problems, method, options, channel_axis)]
+    result = (
+        results[0] if channel_axis is None else Result.stacked(results, channel_axis % data.ndim)
+    )
+    return result.labelled_like(y)
 
 
-def _run(problem: Problem, method: str, options: dict[str, Any]) -> Result:
+def _problems(
+    channels: list[NDArray],
+    psf: NDArray | None,
+    method: str,
+    basis: str,
+    levels: int | None,
+    boundary: str,
+) -> list[Problem]:
+    """Pose each channel's problem, without its axes of length 1 and with one basis for all."""
+    inputs.choice(boundary, "boundary", ("unknown", "periodic"))
+    full = channels[0].shape
+    shape = inputs.signal_shape(full)
+    if psf is not None:
+        psf = inputs.point_spread(psf, full)
+        psf = psf.reshape([k for k, n in zip(psf.shape, full, strict=True) if n > 1] or [1])
+    problems = [
+        Problem(np.ascontiguousarray(y).reshape(shape), psf, None, basis, levels, boundary)
+        for y in channels
+    ]
+    inputs.basis(basis, method)
+    inputs.levels(levels, shape)
+    if basis == "auto":
+        voters = problems[:: -(-len(problems) // _VOTERS)]
+        spikes = 2 * sum(map(prefers_spikes, voters)) > len(voters)
+        basis = "identity" if spikes else "stationary" if method == "auto" else "db4"
+    return [replace(problem, basis=basis) for problem in problems]
+
+
+def _system(A: Any, y: ArrayLike) -> Problem:
+    data = inputs.samples(y, "y")
+    if max(data.shape) != data.size:
+        raise ValueError(f"y must be a vector, not of shape {data.shape}")
+    return Problem(data.ravel(), matrix=inputs.matrix(A, data.size))
+
+
+def _run(
+    problems: list[Problem], method: str, options: dict[str, Any], channel_axis: int | None = None
+) -> list[Result]:
     function = methods.load(method, methods.SPARSE)
-    return replace(function(problem, **inputs.options(options, function, method)), method=method)
+    options = inputs.options(options, function, method)
+    each: list[dict[str, Any]] = [options] * len(problems)
+    if "x0" in options:
+        starts = inputs.starts(options["x0"], channel_axis, len(problems), problems[0].shape)
+        each = [options | {"x0": start} for start in starts]
+    results = []
+    while problems:  # each problem holds scratch space, which is let go as soon as it is solved
+        results.append(replace(function(problems.pop(0), **each.pop(0)), method=method))
+    return results

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from bgpipe.model.wavelets import orthogonal_filters
+
 # Squares of squares must stay within float64.
 _LARGEST, _SMALLEST = 1e60, 1e-60
 
@@ -17,7 +19,7 @@ _LARGEST, _SMALLEST = 1e60, 1e-60
 def samples(values: ArrayLike, name: str, dtype: type = float) -> NDArray:
     """Return a contiguous copy of finite numbers, as float64 or complex128."""
     if np.ma.is_masked(values):
-        _refuse(np.ma.asarray(values).mask, name, "masked")
+        _refuse(np.asarray(np.ma.asarray(values).mask), name, "masked")
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -46,9 +48,49 @@ def _refuse(bad: NDArray, name: str, kind: str) -> None:
     raise ValueError(f"{name} has {count} {kind} sample{'s' * (count > 1)}, at index {places}")
 
 
-def point_spread(psf: ArrayLike, shape: tuple[int, ...]) -> NDArray:
+def channels(data: NDArray, axis: int | None) -> list[NDArray]:
+    """Return the data's slices along the channel axis, or the data alone if there is none."""
+    if axis is None:
+        if data.ndim == 3 and data.shape[2] in (3, 4) and min(data.shape[:2]) > 4:
+            raise ValueError(
+                f"y has shape {data.shape}, like a colour image: pass channel_axis=-1, "
+                "or move the short axis to the front to restore it as a volume"
+            )
+        return [data]
+    if not isinstance(axis, Integral) or not -data.ndim <= axis < data.ndim or data.ndim == 1:
+        raise ValueError(f"channel_axis={axis!r} does not suit y, of shape {data.shape}")
+    return list(np.moveaxis(data, axis, 0))
+
+
+def signal_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """Return a channel's shape without its axes of length 1."""
+    long = tuple(n for n in shape if n > 1)
+    if len(long) > 3:
+        raise ValueError(
+            f"y has shape {shape}, but at most 3 axes are supported, plus channel_axis"
+        )
+    return long or (1,)
+
+
+def starts(x0: ArrayLike, axis: int | None, count: int, shape: tuple[int, ...]) -> list[NDArray]:
+    """Return the starting signal of each channel."""
+    array = samples(x0, "x0")
+    parts = [array] if axis is None else channels(array, axis)
+    if len(parts) != count or parts[0].squeeze().shape != np.empty(shape).squeeze().shape:
+        raise ValueError(f"x0 has shape {array.shape}, but must have the shape of the result's x")
+    return [part.reshape(shape) for part in parts]
+
+
+def basis(name: str, method: str) -> None:
+    """Check that the method can use this basis."""
+    if name == "stationary" and method != "auto":
+        raise ValueError("basis 'stationary' is for method 'auto'; use a wavelet, such as 'db4'")
+    if name not in ("auto", "identity", "stationary"):
+        orthogonal_filters(name)
+
+
+def point_spread(kernel: NDArray, shape: tuple[int, ...]) -> NDArray:
     """Return the PSF for data of this shape, with as many axes."""
-    kernel = samples(psf, "psf")
     long_axes = [n > 1 for n in shape]
     if kernel.ndim != len(shape):
         core = kernel.squeeze() if kernel.ndim > sum(long_axes) else kernel
@@ -85,19 +127,17 @@ def matrix(A: Any, n_rows: int) -> Any:
     return A
 
 
-def levels(value: int | None, shape: tuple[int, ...]) -> int | None:
-    """Return a wavelet depth that suits this shape."""
+def levels(value: int | None, shape: tuple[int, ...]) -> None:
+    """Check that a wavelet depth suits this shape."""
     deepest = max(1, (min(shape) - 1).bit_length())
     if value is not None and not (isinstance(value, Integral) and 1 <= value <= deepest):
         raise ValueError(f"levels must be a whole number from 1 to {deepest} here, not {value!r}")
-    return value
 
 
-def choice(value: str, name: str, allowed: tuple[str, ...]) -> str:
-    """Return `value` if it is allowed."""
+def choice(value: str, name: str, allowed: tuple[str, ...]) -> None:
+    """Check that `value` is allowed."""
     if value not in allowed:
         raise ValueError(f"{name} must be one of {allowed}, not {value!r}")
-    return value
 
 
 _COUNT = (Integral, "a whole number of at least 1", lambda value: value >= 1)

@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 SPARSE = {
+    "auto": "bgpipe.solvers.auto:auto",
     "em": "bgpipe.solvers.em:em",
     "mmap": "bgpipe.solvers.em:mmap",
     "iht": "bgpipe.solvers.thresholding:iht",

@@ -18,3 +18,8 @@ studies:
     isnr: [10]
     eta: [0.09, 0.3, 0.5, 1.0]
     seeds: 2
+  robustness:
+    p: [0.01]
+    isnr: [10]
+    eta: [0.1, 0.5, 1, 2, 4]
+    seeds: 3

@@ -13,3 +13,9 @@ def spikes(rng, shape, p):
 
 def noisy(rng, clean, isnr):
     return clean + rng.standard_normal(clean.shape) * np.sqrt(np.mean(clean**2) / 10 ** (isnr / 10))
+
+
+def ricker(frequency):
+    reach = int(1.6 / frequency)
+    phase = (np.pi * frequency * np.arange(-reach, reach + 1)) ** 2
+    return (1 - 2 * phase) * np.exp(-phase)

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from bgpipe.figures import style
 
-_AXIS_LABELS = {"isnr": "iSNR (dB)", "eta": r"blur variance $\eta$ (px$^2$)"}
+AXIS_LABELS = {"isnr": "iSNR (dB)", "eta": r"blur variance $\eta$ (px$^2$)"}
 _SYMBOLS = {"p": "$p$", "var_x": r"$\sigma_x^2$", "var_e": r"$\sigma_e^2$"}
 
 
@@ -42,12 +42,12 @@ def draw_errors(
     methods = [m for m in methods if m != "mmap" or "em" not in methods]
     markers = style.method_markers(study)
     cells = list(style.slices(study, others))
-    colours = style.colours(len(cells) if len(cells) > 1 else len(methods))
+    by_cell, by_method = style.colours(len(cells)), style.method_colours(study)
     handles = []
     for m, (method, dashes) in enumerate(zip(methods, cycle(["-", "--", ":", "-."]))):
         line = {"linestyle": dashes, **markers[method]}
         for c, (key, cell) in enumerate(cells):
-            colour = colours[c if len(cells) > 1 else m]
+            colour = by_cell[c] if len(cells) > 1 else by_method[method]
             truths = {"p": cell.p, "var_x": 1.0, "var_e": cell.var_e}
             for ax, (name, truth) in zip(axes, truths.items(), strict=True):
                 error = 1 - cell[f"{name}_hat"].sel({"method": method}) / truth
@@ -55,7 +55,7 @@ def draw_errors(
             if m == 0 and len(cells) > 1:
                 handles.append(style.swatch(style.key_label(**key), colour))
         label = "the paper's EM" if method == "em" else style.method_label(method, study)
-        handles.append(style.swatch(label, "0.3" if len(cells) > 1 else colours[m], **line))
+        handles.append(style.swatch(label, "0.3" if len(cells) > 1 else by_method[method], **line))
 
     for ax, symbol in zip(axes, _SYMBOLS.values(), strict=True):
         ax.axhline(0, color="0.5", linewidth=0.6, zorder=1)
@@ -63,7 +63,7 @@ def draw_errors(
             ax.set_yscale("symlog", linthresh=0.1)
             ax.autoscale_view()
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if _is_wide(ax) else 1))
-        ax.set(title=symbol, xlabel=_AXIS_LABELS[axis])
+        ax.set(title=symbol, xlabel=AXIS_LABELS[axis])
     axes[0].set_ylabel(r"relative error $(\theta - \hat\theta)\,/\,\theta$")
     return handles
 

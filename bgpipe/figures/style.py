@@ -31,6 +31,7 @@ RC: dict[Any, Any] = {
 _KEYS = {"p": "$p$ = {:g}", "isnr": "iSNR = {:g} dB", "eta": r"$\eta$ = {:g}", "image": "{}"}
 _METHODS = {
     "em": ("EM posterior mean", "*"),
+    "auto": ("auto", "D"),
     "mmap": ("MMAP", "o"),
     "iht": ("IHT, oracle λ", "s"),
     "fista": ("FISTA, oracle λ", "^"),
@@ -66,6 +67,11 @@ def method_markers(study: xr.Dataset) -> dict[str, dict[str, Any]]:
     spare = cycle("vP<X>hp")
     shapes = {m: _METHODS[m][1] if m in _METHODS else next(spare) for m in study.method.values}
     return {m: {"marker": s, "markersize": 8 if s == "*" else 4.5} for m, s in shapes.items()}
+
+
+def method_colours(study: xr.Dataset) -> dict[str, str]:
+    """Return the colour of each method of a study."""
+    return dict(zip(study.method.values, cycle(PALETTE)))
 
 
 def colours(count: int) -> list[str]:

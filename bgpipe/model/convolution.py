@@ -48,6 +48,13 @@ def transfer_function(psf: NDArray, shape: tuple[int, ...]) -> NDArray:
     return fft.rfftn(wrapped)
 
 
+def peak_gain(psf: NDArray) -> float:
+    """Return the largest gain of a PSF over all frequencies: its sum, if it is non-negative."""
+    if psf.min() >= 0:
+        return float(psf.sum())
+    return float(np.abs(fft.rfftn(psf, [4 * n for n in psf.shape])).max())
+
+
 def _factors(psf: NDArray) -> list[NDArray] | None:
     """Return the 1-D kernels whose outer product is `psf`, if there are any."""
     peak: tuple = np.unravel_index(np.argmax(np.abs(psf)), psf.shape)

@@ -1,7 +1,8 @@
 """What a method returns."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,11 @@ class Result:
         Each coefficient's posterior probability of being non-zero, and its standard deviation.
     method, basis : str
         What was used.
+    channel_axis : int or None
+        The axis of `x` whose slices were restored one by one. Each of `params` then has a value for
+        each slice, and each of `history` a row, padded with NaN.
+    labels : dict
+        The ``dims``, ``coords`` and ``attrs`` of an input that was a DataArray.
     """
 
     x: NDArray
@@ -48,6 +54,53 @@ class Result:
     std: NDArray | None = None
     method: str = ""
     basis: str = ""
+    channel_axis: int | None = None
+    labels: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def stacked(cls, results: list[Self], axis: int) -> Self:
+        """Join the results of several channels."""
+        first = results[0]
+        arrays: dict[str, Any] = {
+            name: np.stack([getattr(result, name) for result in results], axis)
+            for name in first._arrays()
+        }
+        history = {
+            name: np.transpose(
+                [*zip_longest(*(r.history.get(name, ()) for r in results), fillvalue=np.nan)]
+            )
+            for name in dict.fromkeys(name for result in results for name in result.history)
+        }
+        return replace(
+            first,
+            params={name: np.array([r.params[name] for r in results]) for name in first.params},
+            converged=all(result.converged for result in results),
+            n_iter=max(result.n_iter for result in results),
+            history=history,
+            channel_axis=axis,
+            **arrays,
+        )
+
+    def reshaped(self, shape: tuple[int, ...]) -> Self:
+        """Return the result with the axes of length 1 that `shape` has."""
+        arrays: dict[str, Any] = {}
+        for name, values in self._arrays().items():
+            sizes = iter(values.shape)
+            padded = [next(sizes) if n > 1 else 1 for n in shape]
+            arrays[name] = values.reshape(padded if max(shape) > 1 else [*shape[:-1], -1])
+        return replace(self, **arrays)
+
+    def labelled_like(self, source: Any) -> Self:
+        """Return the result with the labels of `source`, if that is a DataArray."""
+        if not hasattr(source, "coords"):
+            return self
+        return replace(
+            self, labels={name: getattr(source, name) for name in ("dims", "coords", "attrs")}
+        )
+
+    def _arrays(self) -> dict[str, NDArray]:
+        named = {name: getattr(self, name) for name in ("x", "coef", "inclusion", "std")}
+        return {name: values for name, values in named.items() if values is not None}
 
     def __repr__(self) -> str:
         state = "converged" if self.converged else "NOT converged"
@@ -61,13 +114,25 @@ class Result:
         """Return everything as a Dataset that ``to_netcdf`` can write."""
         import xarray as xr
 
-        dims = [f"dim_{axis}" for axis in range(self.x.ndim)]
-        variables: dict[str, Any] = {"x": (dims, self.x), **self.params}
-        for name in ("coef", "inclusion", "std"):
-            if (values := getattr(self, name)) is not None:
-                spikes = self.basis == "identity"
-                variables[name] = (dims if spikes else [f"coef_{d}" for d in dims], values)
-        variables |= {f"history_{k}": ("iteration", v) for k, v in self.history.items()}
+        axes = range(self.x.ndim)
+        names = ["channel" if axis == self.channel_axis else f"dim_{axis}" for axis in axes]
+        signal = xr.DataArray(self.x, **self.labels or {"dims": names})
+        channel = () if self.channel_axis is None else (signal.dims[self.channel_axis],)
+        variables: dict[str, Any] = {}
+        for name, values in self._arrays().items():
+            dims = [
+                d if self.basis == "identity" or d in channel else f"coef_{d}" for d in signal.dims
+            ]
+            variables[name] = signal if name == "x" else (dims, values)
+        variables |= {name: (channel, value) for name, value in self.params.items()}
+        variables |= {f"history_{k}": ((*channel, "iteration"), v) for k, v in self.history.items()}
         variables |= {"converged": self.converged, "n_iter": self.n_iter}
-        attrs = {"method": self.method, "basis": self.basis, "format_version": FORMAT_VERSION}
-        return xr.Dataset(variables, attrs=attrs)
+
+        # A Dataset has one namespace, and images often have an axis that is also called x.
+        clashes = {
+            name: f"{name}_coordinate" for name in {*signal.coords, *signal.dims} & {*variables}
+        }
+        dataset = xr.Dataset({f"_{name}": value for name, value in variables.items()})
+        dataset = dataset.rename(clashes).rename({f"_{name}": name for name in variables})
+        ours = {"method": self.method, "basis": self.basis, "format_version": FORMAT_VERSION}
+        return dataset.assign_attrs(signal.attrs | ours)

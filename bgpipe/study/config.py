@@ -115,6 +115,7 @@ class Study(Strict):
 
 _DEBLURRERS = {
     "em": Method(call=methods.SPARSE["em"]),
+    "auto": Method(call=methods.SPARSE["auto"]),
     "mmap": Method(call="bgpipe.solvers.thresholding:warm_iht", lam_from="em"),
     **{name: Method(call=call, sweep=True) for name, call in methods.PATHS.items()},
 }
@@ -123,6 +124,7 @@ _DENOISERS = _DEBLURRERS | {
     # Thresholding is cheap and its peak is sharp, so its path is finer.
     "iht": Method(call=methods.PATHS["iht"], sweep=True, options={"per_decade": 10}),
 }
+_CHOOSER = {"auto": Method(call=methods.SPARSE["auto"], basis="auto")}
 _ORACLES = {
     name: Method(call=f"bgpipe.study.oracles:{name}", oracle=True)
     for name in ("known_parameters", "known_support")
@@ -142,7 +144,7 @@ class Deconvolve(_Linear):
     axes = ("p", "isnr", "eta")
     experiment = "bgpipe.study.sparse_signals"
     built_in = _DEBLURRERS | {"known_support": _ORACLES["known_support"]}
-    default_methods: ClassVar[tuple[str, ...]] = ("em", "mmap", "iht")
+    default_methods: ClassVar[tuple[str, ...]] = ("em", "auto", "mmap", "iht")
     default_block = 50
 
     p: Rates
@@ -153,11 +155,17 @@ class Deconvolve(_Linear):
         return self.block or max(1, min(self.default_block, _BLOCK_SAMPLES // prod(self.shape)))
 
 
+class Robustness(Deconvolve):
+    """The same under wider blurs, between tuned peers and the bound that knows the support."""
+
+    default_methods = ("em", "auto", "iht", "fista", "known_support")
+
+
 class Denoise(Deconvolve):
     """Bernoulli-Gaussian samples in noise."""
 
     built_in = _DENOISERS | _ORACLES
-    default_methods = ("em", "mmap", "iht", "known_parameters")
+    default_methods = ("em", "auto", "mmap", "iht", "known_parameters")
     default_block = 100
 
     eta: Annotated[list[Annotated[Number, Field(ge=0, le=0)]], *_AXIS] = [0.0]
@@ -169,8 +177,8 @@ class ImageDeconvolve(_Linear):
 
     axes = ("image", "isnr", "eta")
     experiment = "bgpipe.study.images"
-    built_in = _DEBLURRERS
-    default_methods = ("em", "mmap", "iht")
+    built_in = _DEBLURRERS | _CHOOSER
+    default_methods = ("em", "auto", "mmap", "iht")
     default_block = 5
 
     image: Images
@@ -179,7 +187,7 @@ class ImageDeconvolve(_Linear):
 class ImageDenoise(ImageDeconvolve):
     """A picture in noise."""
 
-    built_in = _DENOISERS
+    built_in = _DENOISERS | _CHOOSER
 
     eta: Annotated[list[Annotated[Number, Field(ge=0, le=0)]], *_AXIS] = [0.0]
 
@@ -191,6 +199,7 @@ class Studies(Strict):
     image_denoise: ImageDenoise | None = None
     deconvolve: Deconvolve | None = None
     image_deconvolve: ImageDeconvolve | None = None
+    robustness: Robustness | None = None
 
 
 class Config(Strict):

@@ -32,6 +32,7 @@ FIGURES = {
     "fig4": Figure("deconvolve", "bgpipe.figures.errors:against_eta"),
     "fig5": Figure("deconvolve", "bgpipe.figures.sweeps:deconvolution"),
     "fig6": Figure("image_deconvolve", "bgpipe.figures.pictures:deconvolution"),
+    "robustness": Figure("robustness", "bgpipe.figures.robustness:against_eta"),
 }
 
 
@@ -59,18 +60,17 @@ class Plan:
         self.jobs = {job.output: job for job in self._jobs()}
 
     def target(self, name: str) -> list[str]:
-        """Return the files of a figure or a study."""
+        """Return the files of a study, of a figure, or of both if they share the name."""
         study = FIGURES[name].study if name in FIGURES else name
         if study not in self.studies:
             raise ValueError(f"{name} needs studies.{study}, which the configuration leaves out")
-        if name not in FIGURES:
-            return [self.studies[name]]
-        return [self.figures[name], self.figures[name].removesuffix("png") + "pdf"]
+        drawn = [f"results/figures/{name}.{kind}" for kind in ("png", "pdf") if name in FIGURES]
+        return [self.studies[study], *drawn]
 
     def everything(self) -> list[str]:
         """Return the files of the default target."""
-        figures = [path for name in self.figures for path in self.target(name)]
-        return [*self.studies.values(), *figures, "results/claims.md"]
+        files = [path for name in self.studies | self.figures for path in self.target(name)]
+        return [*dict.fromkeys(files), "results/claims.md"]
 
     def inputs(self, output: str) -> dict[str, Any]:
         """Return the description of the job that makes `output`, up to date, and its inputs."""

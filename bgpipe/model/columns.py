@@ -1,0 +1,180 @@
+"""The columns hₙ of a problem's operator: their norms, and their inner products."""
+
+from dataclasses import replace
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft, sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+from bgpipe.model.operators import Operator
+from bgpipe.model.problem import Problem
+
+_NORM_PROBES = 400  # for a relative error of 7%
+_MAX_GRAM_ENTRIES = 30_000_000
+_MAX_STENCILS = 512  # each costs a product with H
+
+
+def squared_norms(problem: Problem) -> NDArray:
+    """Return ‖hₙ‖² for each coefficient; for a matrix-free operator, a randomised estimate.
+
+    A column of zeros gets a tiny norm instead, so that its coefficient keeps its prior.
+    """
+    matrix = problem.matrix
+    if matrix is None:
+        norms = _band_norms(problem)
+    elif hasattr(matrix, "matvec"):
+        rng = np.random.default_rng(0)
+        probes = (rng.choice([-1.0, 1.0], problem.y.size) for _ in range(_NORM_PROBES))
+        norms = np.asarray(sum(problem.operator.rmatvec(z) ** 2 for z in probes)) / _NORM_PROBES
+    else:
+        norms = (matrix * matrix).sum(axis=0)
+    return np.maximum(norms, norms.max() * (1e-13 if matrix is None else 1e-30))
+
+
+def _band_norms(problem: Problem) -> NDArray:
+    """Use that the columns of a band are shifts of one atom, of which the frame sees a part."""
+    whole, norms = unframed(problem), np.empty(prod(problem.grid))
+    bands = [(b.span, b.level) for b in whole.wavelet.bands] if whole.wavelet else [(np.s_[0:], 0)]
+    for span, level in bands:
+        energy = whole.operator.matvec(_unit(norms.size, span.start)).reshape(whole.shape) ** 2
+        if whole is problem:
+            norms[span] = energy.sum()
+        else:
+            shifts = fft.irfftn(fft.rfftn(seen(problem)) * fft.rfftn(energy).conj(), whole.shape)
+            norms[span] = shifts[(np.s_[:: 2**level],) * shifts.ndim].ravel()
+    return norms
+
+
+def written_out(operator: Operator) -> NDArray:
+    """Return an operator as a dense matrix."""
+    m, n = operator.shape
+    if m < n:
+        return np.array([operator.rmatvec(_unit(m, row)) for row in range(m)])
+    return np.array([operator.matvec(_unit(n, column)) for column in range(n)]).T
+
+
+def unframed(problem: Problem) -> Problem:
+    """Return the periodic problem on the whole grid, with zeros for the data outside the frame."""
+    if problem.grid == problem.shape:
+        return problem
+    levels = problem.wavelet.levels if problem.wavelet else None
+    return replace(problem, y=_padded(problem.y, problem), levels=levels, boundary="periodic")
+
+
+def seen(problem: Problem) -> NDArray:
+    """Return 1 for each datum of the unframed problem that was measured, and 0 for the others."""
+    return _padded(np.ones(problem.y.shape), problem)
+
+
+class Gram(NamedTuple):
+    """HᵀH, as sparse stencils on a periodic grid of three axes.
+
+    Each coefficient has a site on the grid, near those that it is correlated with. Row n of HᵀH is
+    stencil ``kind[n]`` placed at site n, so a convolution stores one stencil, a convolution of
+    wavelets one for each place in a cell of side ``2**levels``, and a matrix one for each column.
+
+    Attributes
+    ----------
+    shape : numpy.ndarray
+        The grid's three sizes.
+    kind : numpy.ndarray
+        The stencil of each site.
+    bounds, offsets, values : numpy.ndarray
+        Entries ``bounds[k]:bounds[k + 1]`` are stencil k's: offsets along each axis, in
+        ``[0, size)``, and inner products.
+    order : numpy.ndarray
+        The coefficient at each site.
+    coherence : float
+        The largest correlation between two columns.
+    """
+
+    shape: NDArray
+    kind: NDArray
+    bounds: NDArray
+    offsets: NDArray
+    values: NDArray
+    order: NDArray
+    coherence: float
+
+    @property
+    def stencils(self) -> tuple[Any, ...]:
+        """The arrays that kernels need."""
+        return self[:5]
+
+
+def gram(problem: Problem, norms: NDArray, negligible: float) -> Gram | None:
+    """Return HᵀH without its negligible entries, or None if it is too large to hold.
+
+    The problem is a matrix, or periodic on its whole grid.
+    """
+    if problem.matrix is not None:
+        return _matrix_gram(problem.matrix, norms, negligible)
+    grid, wavelet = problem.grid, problem.wavelet
+    period = 2**wavelet.levels if wavelet else 1
+    if period ** len(grid) > _MAX_STENCILS:
+        return None
+    order = np.arange(prod(grid)).reshape(grid)
+    for band in wavelet.bands if wavelet else ():
+        half = 2 ** (band.level - 1)
+        sites = tuple(slice(detail * half, None, 2 * half) for detail in band.detail)
+        order[sites] = np.arange(band.span.start, band.span.stop).reshape(band.shape)
+    site_of = np.empty(order.size, int)
+    site_of[order.ravel()] = np.arange(order.size)
+
+    offsets, values, row, coherence = [], [], np.empty(order.size), 0.0
+    cell = np.arange(period ** len(grid)).reshape((period,) * len(grid))
+    for site in np.ndindex(cell.shape):
+        column = int(order[site])
+        problem.operator.apply_normal(_unit(order.size, column), row)
+        kept = np.flatnonzero(np.abs(row) > max(negligible, 1e-14 * norms.max()))
+        offsets.append((np.transpose(np.unravel_index(site_of[kept], grid)) - site) % grid)
+        values.append(row[kept])
+        correlations = np.abs(row[kept]) / np.sqrt(norms[kept] * norms[column])
+        coherence = correlations[kept != column].max(initial=coherence)
+    kind, bounds = np.tile(cell, [n // period for n in grid]), np.cumsum([0, *map(len, values)])
+    entries = np.concatenate(offsets), np.concatenate(values)
+    return Gram(*_packed(grid, kind, bounds, *entries), order.ravel(), coherence)
+
+
+def _matrix_gram(matrix: Any, norms: NDArray, negligible: float) -> Gram | None:
+    n = matrix.shape[1]
+    entries = np.inf if hasattr(matrix, "matvec") else n * n
+    if sparse.issparse(matrix):
+        entries = min(entries, np.sum(np.bincount(matrix.indices).astype(float) ** 2))
+    if entries > _MAX_GRAM_ENTRIES:
+        return None
+    products = sparse.coo_array(matrix.T @ matrix)
+    kept = np.abs(products.data) > negligible
+    values, rows, cols = products.data[kept], products.row[kept], products.col[kept]
+    correlations = np.abs(values) / np.sqrt(norms[rows] * norms[cols]) * (rows != cols)
+    coherence = correlations.max(initial=0.0)
+
+    # Columns that are much alike are brought together, so that they share a tile.
+    alike = correlations > 0.7 * coherence
+    links = sparse.csr_array((values[alike], (rows[alike], cols[alike])), shape=(n, n))
+    order = reverse_cuthill_mckee(links, symmetric_mode=True)
+    site_of = np.argsort(order)
+    stencils = sparse.csr_array((values, (rows, (site_of[cols] - site_of[rows]) % n)), shape=(n, n))
+    packed = _packed((n,), order, stencils.indptr, stencils.indices[:, None], stencils.data)
+    return Gram(*packed, order, coherence)
+
+
+def _packed(
+    grid: tuple[int, ...], kind: NDArray, bounds: NDArray, offsets: NDArray, values: NDArray
+) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray]:
+    lacking = 3 - len(grid)
+    padded = np.zeros((len(offsets), 3), np.uint32)
+    padded[:, lacking:] = offsets
+    shape = np.array([1] * lacking + list(grid))
+    return shape, kind.ravel().astype(np.int32), bounds.astype(np.int64), padded, values
+
+
+def _padded(data: NDArray, problem: Problem) -> NDArray:
+    return np.pad(data, [(0, g - n) for g, n in zip(problem.grid, problem.shape, strict=True)])
+
+
+def _unit(size: int, index: int) -> NDArray:
+    return np.eye(1, size, index)[0]

@@ -1,0 +1,75 @@
+"""The choice between spikes and the image model, from the data alone."""
+
+from math import e, log, pi
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from bgpipe.model.bernoulli_gaussian import Squares
+from bgpipe.model.convolution import peak_gain, transfer_function
+from bgpipe.model.problem import Problem, extend
+from bgpipe.solvers import em
+from bgpipe.solvers.spectrum import Periodogram
+
+# Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
+_WHITE = 0.05
+_HAZE = 0.01  # noise to imagine, so that faint leakage from the frame's edges decides nothing
+_MIN_NOISE = 1e-3  # of the power, so that exact zeros do not outweigh everything else
+_MAX_GAIN = -log(_MIN_NOISE) / 2
+
+
+def prefers_spikes(problem: Problem) -> bool:
+    """Say whether the signal itself is sparse.
+
+    Independent spikes have a flat spectrum. Once sharpened, they also have heavy tails, and
+    without blur, heavier than their wavelet coefficients'. Each trait is measured by the
+    log-likelihood that it gains over a white Gaussian signal.
+    """
+    y = problem.y - problem.y.mean()
+    if not y.any():
+        return False
+    y /= y.std()
+    psf = np.ones((1,) * y.ndim) if problem.psf is None else problem.psf / peak_gain(problem.psf)
+    periodic = problem.psf is None or problem.boundary == "periodic"
+    periodogram = Periodogram(y, psf, periodic, _HAZE)
+    white = periodogram.fit((_HAZE, 2), max_slope=0)
+    chance = log(y.size) / y.size  # what two idle parameters cost
+    colour = white.cost - periodogram.fit((_HAZE, 2)).cost - chance
+    if colour > _WHITE * _MAX_GAIN:
+        return False
+
+    if problem.psf is not None:
+        grid = (
+            y.shape
+            if periodic
+            else tuple(n + 2 * k for n, k in zip(y.shape, psf.shape, strict=True))
+        )
+        transfer = transfer_function(psf, grid)
+        wiener = transfer.conj() / (white.scale * np.abs(transfer) ** 2 + white.var_e)
+        y = fft.irfftn(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]
+    y = y - np.median(y)
+    floor = _MIN_NOISE * np.mean(y**2)
+    spikes = _tail_gain(y.ravel(), floor)
+    if spikes <= chance or colour > _WHITE * spikes:
+        return False
+    if problem.psf is not None:  # a blurred spike is itself much like a wavelet
+        return True
+    transformed = Problem(y, basis="db2")
+    assert transformed.wavelet is not None
+    coef = transformed.coefficients(y)
+    bands = [coef[band.span] for band in transformed.wavelet.bands]
+    wavelets = sum(_tail_gain(band, floor) * band.size for band in bands) / coef.size
+    return spikes - chance > wavelets - chance * len(bands)
+
+
+def _tail_gain(samples: NDArray, floor: float) -> float:
+    """Return the mean log-likelihood ratio of a Bernoulli-Gaussian law to a Gaussian one."""
+    squares = Squares.of(samples)
+    if squares.power <= 10 * floor:  # all but empty, so that its tails are the frame's edges
+        return 0.0
+    theta = em.method_of_moments(squares)
+    for _ in range(20):
+        floored = theta._replace(var_e=max(theta.var_e, floor))
+        theta, likelihood = em.em_step(squares, floored)
+    return likelihood + log(2 * pi * e * squares.power) / 2

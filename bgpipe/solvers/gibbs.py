@@ -1,0 +1,140 @@
+"""The Bernoulli-Gaussian posterior by sampling, where correlated columns trap the mean field."""
+
+from dataclasses import replace
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgpipe.model import columns
+from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
+from bgpipe.model.problem import Problem
+from bgpipe.solvers.belief import MIN_NOISE, Belief, maximise
+from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.support_moves import sweep
+
+_NEGLIGIBLE = 0.1  # an inner product, in units of σe²/σx², too small to change a move's odds
+_INCOHERENT = 0.3  # columns less correlated than this leave the mean field as good as exact
+_AGREEMENT = 0.07  # the squared gap between two rounds' means, as a share of the posterior variance
+_MAX_SWEEP_COST = 3e7  # Gram entries, beyond which a signal that is not sparse is left alone
+
+
+class Chain:
+    """A Markov chain on the coefficients, whose parameters follow by stochastic EM.
+
+    Data outside the frame are drawn along with the rest, which keeps HᵀH shift-invariant.
+    """
+
+    def __init__(self, problem: Problem, start: Belief, var_e: float | None) -> None:
+        self.whole, self.var_e = columns.unframed(problem), var_e
+        self.theta, self.baseline = start.theta, start.baseline
+        self.x = start.law.mean * (start.law.inclusion > 0.5)
+        self.norms = columns.squared_norms(self.whole)
+        self.unseen = np.flatnonzero(columns.seen(problem) == 0)
+        self.floor = MIN_NOISE * np.mean(problem.y**2)
+        self.rng = np.random.default_rng(0)
+        self.law = Posterior.zeros(self.x.size)
+        self._set_gram()
+
+    @property
+    def is_worthwhile(self) -> bool:
+        """Whether the columns are correlated enough, and the sweeps cheap enough."""
+        if self.gram is None or self.gram.coherence < _INCOHERENT:
+            return False
+        per_site = self.theta.p * self.gram.values.size / (self.gram.bounds.size - 1)
+        return per_site < 100 or per_site * self.x.size < _MAX_SWEEP_COST
+
+    def run(self, n_sweeps: int, inclusion: NDArray, monitor: Monitor) -> Belief:
+        """Sweep, with more moves where `inclusion` is high, and average the conditional laws."""
+        mean, square, included = total = np.zeros((3, self.x.size))
+        scalars = np.zeros(4)
+        for _ in range(n_sweeps):
+            correlation = self._update_parameters()
+            mean += self.law.mean
+            square += self.law.variance + self.law.mean**2
+            included += self.law.inclusion
+            scalars += *self.theta, self.baseline
+            self._sweep(correlation, inclusion)
+            monitor.record(**self.theta._asdict())
+        total /= n_sweeps
+        *theta, baseline = scalars / n_sweeps
+        return Belief(
+            Posterior(mean, np.maximum(square - mean**2, 0), included), Theta(*theta), baseline
+        )
+
+    def _sweep(self, correlation: NDArray, effort: NDArray) -> None:
+        if self.theta.var_e / self.theta.var_x < self._ridge / 10:  # less is negligible now
+            self._set_gram()
+        assert self.gram is not None
+        order, tile = self.gram.order, self._tile(self.gram.shape)
+        x, *fixed = (values[order] for values in (self.x, correlation, self.norms, effort))
+        sweep(x, *fixed, self.gram.stencils, tile, *self.theta, self.rng.integers(2**31))
+        self.x[order] = x
+
+    def _update_parameters(self) -> NDArray:
+        """Refresh each coefficient's law given the others, then θ; return Hᵀ(y − Hx)."""
+        operator, n_seen = self.whole.operator, self.whole.y.size - self.unseen.size
+        residual = self.whole.y.ravel() - operator.matvec(self.x)
+        residual[self.unseen] = 0
+        if self.whole.matrix is None:
+            self.baseline = residual.sum() / n_seen
+            residual -= self.baseline
+            residual[self.unseen] = 0
+        var_e = self.var_e or max(residual @ residual / n_seen, self.floor)
+        residual[self.unseen] = sqrt(var_e) * self.rng.standard_normal(self.unseen.size)
+        correlation = operator.rmatvec(residual)
+        alone = self.x + correlation / self.norms
+        posterior(alone, self.theta.p, self.theta.var_x, var_e / self.norms, out=self.law)
+        self.theta = maximise(self.law, var_e)
+        return correlation
+
+    def _set_gram(self) -> None:
+        self._ridge = self.theta.var_e / self.theta.var_x
+        self.gram = columns.gram(self.whole, self.norms, _NEGLIGIBLE * self._ridge)
+
+    def _tile(self, shape: NDArray) -> NDArray:
+        """Return the sides of a tile that holds about four active sites."""
+        sites = np.clip(4 / self.theta.p, 32, 256)
+        return np.minimum(shape, round(sites ** (1 / max(1, int(np.sum(shape > 1))))))
+
+
+def _is_plausible(theta: Theta, start: Theta) -> bool:
+    """Say whether rounding has not carried the chain away, as it might on noiseless data."""
+    return theta.var_x <= 1e3 * start.var_x and theta.var_e <= 1e3 * start.var_e
+
+
+def refine(
+    problem: Problem, start: Belief, var_e: float | None, max_sweeps: int, monitor: Monitor
+) -> Belief:
+    """Sample in rounds of growing length until two agree, and return their average.
+
+    The mean field's belief comes back as it is where sampling cannot help or cannot be afforded.
+    """
+    padded = problem.boundary == "periodic" and problem.grid != problem.shape
+    # Small problems are cheap, and give too few sites for a short round to reveal a slow mode.
+    length = int(np.clip(80_000 / start.law.mean.size, 6, 80))
+    if padded or max_sweeps < 3 * length:
+        return start
+    chain = Chain(problem, start, var_e)
+    if not chain.is_worthwhile:
+        return start
+
+    latest = chain.run(length, start.law.inclusion, monitor)
+    spent, agreed = length, False
+    while not agreed and spent + length * 3 // 2 <= max_sweeps:
+        length = length * 3 // 2
+        earlier, latest = latest, chain.run(length, latest.law.inclusion, monitor)
+        spent += length
+        if not _is_plausible(latest.theta, start.theta):
+            return replace(
+                earlier if _is_plausible(earlier.theta, start.theta) else start, converged=False
+            )
+        mean, variance, inclusion = (
+            (a + b) / 2 for a, b in zip(earlier.law, latest.law, strict=True)
+        )
+        gap = (latest.law.mean - earlier.law.mean) ** 2
+        variance += gap / 4
+        # Each active coefficient in the frame has one vote, so that no single slow one decides.
+        votes = problem.arrange(inclusion * gap / np.maximum(variance, 1e-300)).sum()
+        agreed = votes <= _AGREEMENT * problem.arrange(inclusion).sum()
+    return Belief(Posterior(mean, variance, inclusion), latest.theta, latest.baseline, agreed)

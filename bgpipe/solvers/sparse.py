@@ -1,0 +1,71 @@
+"""Sparse coefficients and their Bernoulli-Gaussian parameters, under any operator."""
+
+from dataclasses import replace
+from math import e, log, pi
+
+import numpy as np
+
+from bgpipe.model import columns
+from bgpipe.model.bernoulli_gaussian import Posterior, Squares, posterior
+from bgpipe.model.problem import Problem
+from bgpipe.model.result import Result
+from bgpipe.solvers import em
+from bgpipe.solvers.belief import Belief
+from bgpipe.solvers.monitor import Monitor
+
+_MAX_DENSE_ENTRIES = 20_000_000  # an operator this small is written out, to get its exact columns
+_MAX_MEAN_FIELD_ITER = 600
+
+
+def restore(
+    problem: Problem, var_e: float | None, max_iter: int, tol: float, monitor: Monitor
+) -> Result:
+    """Return the coefficients' posterior, with the data's constant in ``params["baseline"]``."""
+    if hasattr(problem.matrix, "matvec") and np.prod(problem.matrix.shape) <= _MAX_DENSE_ENTRIES:
+        problem = replace(problem, matrix=columns.written_out(problem.operator))
+
+    if not problem.y.any():
+        size = problem.operator.shape[1]
+        belief, typical = (
+            Belief(Posterior.zeros(size), em.admissible(0, 0, var_e or 0, 0), 0, True),
+            1.0,
+        )
+    elif problem.is_denoising:
+        belief, typical = _denoise(problem, var_e, max_iter, tol, monitor), 1.0
+    else:
+        # Imported here, so that denoising does not wait for the sampler to load.
+        from bgpipe.solvers import gibbs, variational
+
+        norms = columns.squared_norms(problem)
+        first = min(max_iter, _MAX_MEAN_FIELD_ITER) if tol else max_iter
+        belief = variational.mean_field(problem, norms, var_e, first, tol, monitor)
+        belief = gibbs.refine(problem, belief, var_e, max_iter - len(monitor.rows), monitor)
+        typical = float(np.median(norms[norms > 1e-9 * norms.max()]))
+
+    # IHT thresholds s·Hᵀ(y − Hx), which is s·d times what a column of squared norm d is judged on.
+    step = 1 / problem.operator.squared_norm
+    threshold = step * typical * belief.theta._replace(var_e=belief.theta.var_e / typical).threshold
+    params = {**belief.theta._asdict(), "threshold": threshold, "lam": threshold**2 / (2 * step)}
+    if problem.matrix is None:
+        params["baseline"] = belief.baseline
+    return monitor.sparse_result(problem, belief.law, belief.converged, **params)
+
+
+def _denoise(
+    problem: Problem, var_e: float | None, max_iter: int, tol: float, monitor: Monitor
+) -> Belief:
+    """Maximise the exact likelihood, which needs no approximation for an orthogonal transform."""
+    z, constant = problem.coefficients(problem.y), problem.coefficients(np.ones(problem.shape))
+    carries = np.abs(constant) > 1e-6
+    baseline = float(np.median(z[carries] / constant[carries]))
+    squares = Squares.of(z - baseline * constant)
+    theta, converged = em.fit(squares, var_e, max_iter, tol * 1e-6, monitor)
+
+    # Noise alone and a dense Gaussian signal are the same data, unless the noise is known.
+    gaussian = -log(2 * pi * e * squares.power) / 2
+    if var_e is None and squares.expect(theta)[3] - gaussian <= log(z.size) / z.size:
+        theta, converged = em.admissible(0, squares.power, squares.power, squares.power), True
+    idle = (1 - posterior(z - baseline * constant, *theta).inclusion) * constant
+    if (weight := idle @ constant) >= 1:
+        baseline = float(idle @ z / weight)
+    return Belief(posterior(z - baseline * constant, *theta), theta, baseline, converged)

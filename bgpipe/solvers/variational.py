@@ -1,0 +1,72 @@
+"""Mean-field variational EM, for any operator."""
+
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
+from bgpipe.model.problem import Problem
+from bgpipe.solvers.belief import MIN_NOISE, Belief, maximise
+from bgpipe.solvers.monitor import Monitor
+
+_FIRST_RATE = 0.05
+# σe² starts at the data's power and falls slowly, so that the largest coefficients enter first.
+_COOLING = 0.95
+_SETTLED_COOLING = 0.5
+
+
+def mean_field(
+    problem: Problem,
+    norms: NDArray,
+    var_e: float | None,
+    max_iter: int,
+    tol: float,
+    monitor: Monitor,
+) -> Belief:
+    """Approximate the posterior by independent coefficients, and learn the parameters with it.
+
+    With ``dₙ = ‖hₙ‖²``, an iteration applies the Bernoulli-Gaussian posterior to
+    ``x + Hᵀ(y − Hx)/d`` at noise σe²/d, moves x towards its mean by the share
+    ``min(1, Σ dΔ²/‖HΔ‖²)`` that keeps correlated columns from overshooting together, and sets
+    ``σe² = (‖y − Hx‖² + Σ d·Var)/M``. Unless H is a matrix, a constant baseline is fitted too.
+    """
+    operator, residual = problem.operator, problem.y.ravel().copy()
+    power = float(residual @ residual) / residual.size
+    var_x = power * residual.size / (_FIRST_RATE * norms.sum())
+    belief = Belief(Posterior.zeros(norms.size), Theta(_FIRST_RATE, var_x, max(power, var_e or 0)))
+    law, inverse = belief.law, 1 / norms
+    x, work, noise = np.zeros((3, norms.size))
+    image = np.empty_like(residual)
+
+    for _ in range(max_iter):
+        p, var_x, level = belief.theta
+        operator.apply_adjoint(residual, work)
+        work *= inverse
+        work += x
+        posterior(work, p, var_x, np.multiply(inverse, level, out=noise), out=law)
+        move = np.subtract(law.mean, x, out=work)
+        operator.apply(move, image)
+        promised, effect = np.einsum("n,n,n", norms, move, move), image @ image
+        share = promised / effect if effect > promised else 1.0
+        move *= share
+        image *= share
+        x += move
+        residual -= image
+        if problem.matrix is None:
+            shift = residual.mean()
+            belief.baseline += shift
+            residual -= shift
+
+        # Relative to the data too, so that an estimate that tends to zero is seen to settle.
+        change = sqrt(promised / (np.einsum("n,n,n", norms, x, x) + 0.01 * level * residual.size))
+        found = (residual @ residual + norms @ law.variance) / residual.size
+        target = var_e or max(found, MIN_NOISE * power)
+        lowest = level * (_SETTLED_COOLING if change < 1e-4 else _COOLING)
+        belief.theta = maximise(law, max(target, lowest))
+        monitor.record(change=change, **belief.theta._asdict())
+        if tol and change <= tol and target >= 0.99 * level:
+            belief.converged = True
+            break
+    law.mean[:] = x
+    return belief

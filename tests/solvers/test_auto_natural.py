@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+import pywt
+import pywt.data
+from helpers import noisy, snr, spikes
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import fft, ndimage
+from skimage import restoration
+
+import bgpipe
+from bgpipe.model.stationary import Stationary
+from bgpipe.solvers.noise import noise_variance
+
+CAMERA = pywt.data.camera()[60:316, 130:386].astype(float)
+
+
+def bands_of(frame, x):
+    levels = {}
+    rebuilt = frame.filter(x, lambda level, bands: levels.update({level: bands.copy()}))
+    return rebuilt, [levels[level] for level in sorted(levels)]
+
+
+@given(
+    st.lists(st.integers(1, 12), min_size=1, max_size=3),
+    st.lists(st.integers(2, 4), min_size=1, max_size=3),
+)
+def test_the_frame_rebuilds_any_signal(shape, taps):
+    x = np.random.default_rng(0).standard_normal(shape)
+    assert_allclose(bands_of(Stationary(tuple(shape), tuple(taps)), x)[0], x, atol=1e-5)
+
+
+def test_two_taps_give_pywavelets_undecimated_haar_transform(rng):
+    x = rng.standard_normal((16, 24))
+    expected = pywt.swt2(x, "haar", 2, trim_approx=True, norm=True)[:0:-1]
+    for ours, theirs in zip(bands_of(Stationary(x.shape, (2, 2)), x)[1], expected, strict=True):
+        assert_allclose(np.sort(ours), np.sort(np.reshape(theirs, (3, -1))), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(50,), (12, 15), (6, 7, 8)])
+def test_band_variances_are_those_of_filtered_noise(rng, shape):
+    frame, colouring = Stationary(shape, (3, 2)), rng.standard_normal(shape)
+    predicted = frame.variances(np.abs(fft.rfftn(colouring)) ** 2)
+    for variances, bands in zip(predicted, bands_of(frame, colouring)[1], strict=True):
+        assert_allclose(variances, np.sum(bands**2, axis=1), rtol=1e-4)
+
+
+@pytest.mark.parametrize("deviation", [3, 30])
+def test_the_noise_level_is_found_beside_a_masked_area(rng, deviation):
+    y = CAMERA + deviation * rng.standard_normal(CAMERA.shape)
+    y[:, :100] = 0
+    assert noise_variance(y) == pytest.approx(deviation**2, rel=0.2)
+
+
+@pytest.mark.parametrize("isnr", [10, 20])
+def test_denoising_beats_cycle_spun_bayes_shrink(rng, isnr):
+    y = noisy(rng, CAMERA, isnr)
+    options = {"wavelet": "db4", "wavelet_levels": 4}
+    peer = restoration.cycle_spin(y, restoration.denoise_wavelet, 3, func_kw=options, workers=1)
+    result = bgpipe.denoise(y)
+    assert result.basis == "stationary"
+    assert snr(CAMERA, result.x) > snr(CAMERA, peer) + 1
+
+
+@pytest.mark.parametrize(("eta", "isnr"), [(1, 10), (4, 30)])
+def test_deblurring_beats_the_best_wiener_filter(rng, eta, isnr):
+    psf = bgpipe.gaussian_psf(eta)
+    y = noisy(rng, ndimage.convolve(CAMERA, psf, mode="wrap"), isnr)
+    peer = max(
+        snr(CAMERA, restoration.wiener(y, psf, b, clip=False)) for b in np.logspace(-3, 2, 21)
+    )
+    assert snr(CAMERA, bgpipe.deconvolve(y, psf, boundary="periodic").x) > peer + 1
+
+
+def test_an_unknown_boundary_costs_little_against_seeing_the_whole_scene(rng):
+    psf, frame = np.eye(9) / 9, np.s_[40:171, 50:207]
+    y = noisy(rng, ndimage.convolve(CAMERA, psf, mode="wrap"), 30)
+    whole = snr(CAMERA[frame], bgpipe.deconvolve(y, psf, boundary="periodic").x[frame])
+    assert snr(CAMERA[frame], bgpipe.deconvolve(y[frame], psf).x) > whole - 1
+    assert snr(CAMERA[frame], bgpipe.deconvolve(y[frame], psf, boundary="periodic").x) < whole - 5
+
+
+def test_an_inexact_psf_is_noticed_and_allowed_for(rng):
+    true = np.ones((7, 7)) / 49
+    y = noisy(rng, ndimage.convolve(CAMERA, true), 50)
+    measured = true * (1 + 0.6 * rng.standard_normal(true.shape))
+    result = bgpipe.deconvolve(y, measured / measured.sum())
+    trusting = bgpipe.deconvolve(y, measured / measured.sum(), var_e=result.params["var_e"])
+    assert snr(CAMERA, result.x) > snr(CAMERA, trusting.x) + 1
+    assert bgpipe.deconvolve(y, true).params["mismatch"] < 2
+
+
+@pytest.mark.parametrize("name", ["Blocks", "Bumps", "Doppler", "HeaviSine"])
+def test_traces_beat_cycle_spun_bayes_shrink(rng, name):
+    x = pywt.data.demo_signal(name, 2048)
+    y = noisy(rng, x, 15)
+    peer = restoration.cycle_spin(
+        y, restoration.denoise_wavelet, 15, func_kw={"wavelet": "db4"}, workers=1
+    )
+    assert snr(x, bgpipe.denoise(y).x) > snr(x, peer)
+
+
+def test_a_volume_is_restored(rng):
+    x = 1.0 * (ndimage.gaussian_filter(rng.standard_normal((30, 33, 36)), 3) > 0)
+    psf = bgpipe.gaussian_psf(1, 3)
+    y = noisy(rng, x, 10)
+    assert snr(x, bgpipe.denoise(y).x) > snr(x, y) + 2
+    y = noisy(rng, ndimage.convolve(x, psf), 25)
+    assert snr(x, bgpipe.deconvolve(y, psf).x) > snr(x, y) + 2
+
+
+@pytest.mark.parametrize("psf", [None, bgpipe.gaussian_psf(2)])
+@pytest.mark.parametrize("isnr", [5, 40])
+def test_the_basis_is_chosen_from_the_data(rng, psf, isnr):
+    for x, basis in [(CAMERA, "stationary"), (spikes(rng, (100, 100), 0.02), "identity")]:
+        y = noisy(rng, x if psf is None else ndimage.convolve(x, psf), isnr)
+        assert (bgpipe.denoise(y) if psf is None else bgpipe.deconvolve(y, psf)).basis == basis
+
+
+def test_a_noiseless_picture_is_left_as_it_is():
+    disk = 1.0 * (np.hypot(*np.ogrid[-50:50, -50:50]) < 30)
+    assert snr(disk, bgpipe.denoise(disk).x) > 40
+    assert snr(CAMERA, bgpipe.denoise(CAMERA).x) > 40
