@@ -4,7 +4,8 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from bgpipe.study.config import Studies, validate
+from bgpipe.study.catalogue import Studies
+from bgpipe.study.config import Config
 from bgpipe.study.plan import FIGURES, Plan
 
 
@@ -12,7 +13,7 @@ configfile: Path(workflow.basedir, "config", "config.yaml")
 
 
 try:
-    plan = Plan(validate(config))
+    plan = Plan(Config.checked(config))
 except ValueError as error:
     raise WorkflowError(str(error)) from None
 
@@ -34,3 +35,4 @@ for target in FIGURES | Studies.model_fields:
 include: "workflow/rules/common.smk"
 include: "workflow/rules/runs.smk"
 include: "workflow/rules/summaries.smk"
+include: "workflow/rules/measurements.smk"

@@ -48,10 +48,15 @@ def _refuse(bad: NDArray, name: str, kind: str) -> None:
     raise ValueError(f"{name} has {count} {kind} sample{'s' * (count > 1)}, at index {places}")
 
 
+def looks_like_colour(shape: tuple[int, ...]) -> bool:
+    """Say whether a shape is that of an RGB or RGBA image."""
+    return len(shape) == 3 and shape[2] in (3, 4) and max(shape[:2]) > 4
+
+
 def channels(data: NDArray, axis: int | None) -> list[NDArray]:
     """Return the data's slices along the channel axis, or the data alone if there is none."""
     if axis is None:
-        if data.ndim == 3 and data.shape[2] in (3, 4) and min(data.shape[:2]) > 4:
+        if looks_like_colour(data.shape):
             raise ValueError(
                 f"y has shape {data.shape}, like a colour image: pass channel_axis=-1, "
                 "or move the short axis to the front to restore it as a volume"

@@ -1,28 +1,30 @@
-"""The job that draws one figure."""
+"""Writing a figure, and the job that draws one."""
 
+from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 import matplotlib
-import xarray as xr
 from matplotlib.figure import Figure
 
 from bgpipe.atomic import replacing
 from bgpipe.figures.style import RC
 
 
-def save(figure: Figure, path: Path) -> None:
-    """Write a figure atomically, in the format that its extension names."""
-    with replacing(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].lower())
+def render(draw: Callable[[], Figure], *paths: Path) -> None:
+    """Draw a figure in the common style, and write it atomically in each path's format."""
+    with matplotlib.rc_context(RC):
+        figure = draw()
+        for path in paths:
+            with replacing(path) as partial:
+                figure.savefig(partial, format=path.suffix[1:].lower())
+            figure.set_layout_engine("none")  # the layout is slow, and is now settled
 
 
 def run(job: dict[str, Any]) -> None:
-    """Draw the figure as PNG and PDF."""
-    study = xr.load_dataset(job["inputs"][0], engine="netcdf4")
-    with matplotlib.rc_context(RC):
-        figure = resolve_name(job["settings"]["call"])(study)
-        save(figure, Path(job["output"]).with_suffix(".pdf"))
-        figure.set_layout_engine("none")  # the layout is slow, and is now settled
-        save(figure, Path(job["output"]))
+    """Draw a study's figure as PDF and PNG."""
+    import xarray as xr
+
+    study, path = xr.load_dataset(job["inputs"][0], engine="netcdf4"), Path(job["output"])
+    render(lambda: resolve_name(job["settings"]["call"])(study), path.with_suffix(".pdf"), path)

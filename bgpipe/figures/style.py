@@ -1,14 +1,18 @@
 """One look for every figure: Okabe and Ito's colour-blind-safe palette, at a journal's width."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import cycle, product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 WIDTH = 7.2  # inches, across two columns
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#999999")

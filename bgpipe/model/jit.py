@@ -4,10 +4,12 @@ Numba's cache does not notice an edit to a callee in another file, so kernels th
 share a file.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
 
 # Sums may be reordered, which lets loops vectorise; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -17,12 +19,31 @@ _OPTIONS: dict[str, Any] = {
 _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
 
 
+class _Notice(event.Listener):
+    """Explains, once and only at a terminal, the wait that follows installation."""
+
+    given = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not _Notice.given and sys.stderr is not None and sys.stderr.isatty():
+            print("bgpipe: compiling kernels; this happens once.", file=sys.stderr)
+        _Notice.given = True
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
 def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Any]:
     """Compile and cache a function for these signatures.
 
     Listing them fixes the order of the cache's entries, so concurrent jobs write the same files.
     """
-    return numba.njit(list(signatures), cache=True, nogil=True, **_OPTIONS)
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        with event.install_listener("numba:compile", _Notice()):
+            return numba.njit(list(signatures), cache=True, nogil=True, **_OPTIONS)(function)
+
+    return decorate
 
 
 def helper(function: Callable[..., Any]) -> Any:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from bgpipe.model.bernoulli_gaussian import Posterior, Theta
 from bgpipe.solvers.em import admissible
 
-MIN_NOISE = 1e-9  # of the data's power; noiseless data stop here
-
 
 @dataclass
 class Belief:

@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from bgpipe.model import columns
 from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.model.problem import Problem
-from bgpipe.solvers.belief import MIN_NOISE, Belief, maximise
+from bgpipe.solvers.belief import Belief, maximise
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.support_moves import sweep
 
 _NEGLIGIBLE = 0.1  # an inner product, in units of σe²/σx², too small to change a move's odds
 _INCOHERENT = 0.3  # columns less correlated than this leave the mean field as good as exact
 _AGREEMENT = 0.07  # the squared gap between two rounds' means, as a share of the posterior variance
+_MIN_RIDGE = 1e-7  # σe²/σx² over the largest ‖h‖²; below it, rounding spoils the rank-one updates
+_MAX_SWEEPS = 700
 _MAX_SWEEP_COST = 3e7  # Gram entries, beyond which a signal that is not sparse is left alone
 
 
@@ -31,7 +33,7 @@ class Chain:
         self.x = start.law.mean * (start.law.inclusion > 0.5)
         self.norms = columns.squared_norms(self.whole)
         self.unseen = np.flatnonzero(columns.seen(problem) == 0)
-        self.floor = MIN_NOISE * np.mean(problem.y**2)
+        self._min_ridge = _MIN_RIDGE * self.norms.max()
         self.rng = np.random.default_rng(0)
         self.law = Posterior.zeros(self.x.size)
         self._set_gram()
@@ -69,7 +71,8 @@ class Chain:
         order, tile = self.gram.order, self._tile(self.gram.shape)
         x, *fixed = (values[order] for values in (self.x, correlation, self.norms, effort))
         sweep(x, *fixed, self.gram.stencils, tile, *self.theta, self.rng.integers(2**31))
-        self.x[order] = x
+        if np.isfinite(x).all():
+            self.x[order] = x
 
     def _update_parameters(self) -> NDArray:
         """Refresh each coefficient's law given the others, then θ; return Hᵀ(y − Hx)."""
@@ -80,7 +83,7 @@ class Chain:
             self.baseline = residual.sum() / n_seen
             residual -= self.baseline
             residual[self.unseen] = 0
-        var_e = self.var_e or max(residual @ residual / n_seen, self.floor)
+        var_e = max(self.var_e or residual @ residual / n_seen, self._min_ridge * self.theta.var_x)
         residual[self.unseen] = sqrt(var_e) * self.rng.standard_normal(self.unseen.size)
         correlation = operator.rmatvec(residual)
         alone = self.x + correlation / self.norms
@@ -100,7 +103,7 @@ class Chain:
 
 def _is_plausible(theta: Theta, start: Theta) -> bool:
     """Say whether rounding has not carried the chain away, as it might on noiseless data."""
-    return theta.var_x <= 1e3 * start.var_x and theta.var_e <= 1e3 * start.var_e
+    return theta.var_x <= 1e3 * start.var_x
 
 
 def refine(
@@ -110,6 +113,7 @@ def refine(
 
     The mean field's belief comes back as it is where sampling cannot help or cannot be afforded.
     """
+    max_sweeps = min(max_sweeps, _MAX_SWEEPS)
     padded = problem.boundary == "periodic" and problem.grid != problem.shape
     # Small problems are cheap, and give too few sites for a short round to reveal a slow mode.
     length = int(np.clip(80_000 / start.law.mean.size, 6, 80))

@@ -14,7 +14,7 @@ from bgpipe.model.result import Result
 from bgpipe.model.stationary import Stationary
 from bgpipe.solvers.mismatch import mismatch_factor
 from bgpipe.solvers.monitor import Monitor
-from bgpipe.solvers.noise import noise_variance
+from bgpipe.solvers.noise import Noise, noise_level
 from bgpipe.solvers.shrinkage import Rule, shrink
 from bgpipe.solvers.spectrum import Periodogram, Spectrum
 
@@ -82,7 +82,8 @@ def restore(
     unit, psf, shape = float(problem.y.std()) or 1.0, problem.psf, problem.shape
     y = problem.y / unit
     tuning = tuning or TUNINGS[y.ndim, psf is not None]
-    noise = max(noise_variance(y) if var_e is None else var_e / unit**2, _MIN_NOISE)
+    level = noise_level(y) if var_e is None else Noise(var_e / unit**2, False)
+    noise = max(level.variance, _MIN_NOISE)
     periodic = psf is not None and problem.boundary == "periodic"
     reach = (0,) * y.ndim if psf is None else psf.shape
     grid = shape
@@ -100,7 +101,7 @@ def restore(
         gain = peak_gain(psf)
         psf = psf / gain
         # Blur lays the noise bare, so the spectrum may correct the first estimate.
-        bounds = (noise / e**2, noise * e**2) if var_e is None else (noise, noise)
+        bounds = (noise / e**2, noise * e**2) if level.is_white else (noise, noise)
         spectrum = Periodogram(y, psf, periodic).fit(bounds)
         mismatch = mismatch_factor(y, psf, spectrum) if var_e is None else 1.0
         allowed = spectrum._replace(var_e=spectrum.var_e * mismatch)
@@ -124,7 +125,7 @@ def _deblur(
     grid, plan, noise = y.shape, tuning.schedule, spectrum.var_e
     assert plan is not None
     transfer = transfer_function(psf.astype(np.float32), grid)
-    gain, signal = np.abs(transfer) ** 2, np.clip(spectrum.signal(grid), 1e-16, 1e12)
+    gain, signal = np.abs(transfer) ** 2, spectrum.signal(grid)
     ratio = (noise / signal) ** plan.flattening
     in_frame = np.zeros(grid, bool)
     in_frame[tuple(map(slice, shape))] = True

@@ -1,6 +1,7 @@
 """A stationary Gaussian description of the data, fitted by Whittle's likelihood."""
 
 from functools import reduce
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,8 @@ class Spectrum(NamedTuple):
     cost: float
 
     def signal(self, grid: tuple[int, ...]) -> NDArray:
-        """Return S, laid out as by ``scipy.fft.rfftn``."""
-        return np.exp(np.log(self.scale).item() - self.slope * _log_laplacian(grid))
+        """Return S, laid out as by ``scipy.fft.rfftn`` and kept well within float32's range."""
+        return np.exp(np.clip(log(self.scale) - self.slope * _log_laplacian(grid), -36, 27))
 
 
 class Periodogram:

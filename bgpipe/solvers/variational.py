@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.model.problem import Problem
-from bgpipe.solvers.belief import MIN_NOISE, Belief, maximise
+from bgpipe.solvers.belief import Belief, maximise
 from bgpipe.solvers.monitor import Monitor
 
 _FIRST_RATE = 0.05
+_MIN_NOISE = 1e-10  # of the data's power; noiseless data stop here
 # σe² starts at the data's power and falls slowly, so that the largest coefficients enter first.
 _COOLING = 0.95
 _SETTLED_COOLING = 0.5
@@ -61,7 +62,7 @@ def mean_field(
         # Relative to the data too, so that an estimate that tends to zero is seen to settle.
         change = sqrt(promised / (np.einsum("n,n,n", norms, x, x) + 0.01 * level * residual.size))
         found = (residual @ residual + norms @ law.variance) / residual.size
-        target = var_e or max(found, MIN_NOISE * power)
+        target = var_e or max(found, _MIN_NOISE * power)
         lowest = level * (_SETTLED_COOLING if change < 1e-4 else _COOLING)
         belief.theta = maximise(law, max(target, lowest))
         monitor.record(change=change, **belief.theta._asdict())

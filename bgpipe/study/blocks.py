@@ -30,7 +30,7 @@ def write_rows(job: dict[str, Any], rows: list[Row], **labels: str) -> None:
             variables[dims[0]] = Variable(dims, np.array(ticks))
             values = [[curve.get(tick, np.nan) for tick in ticks] for curve in values]
         variables[name] = Variable(("seed", *dims), np.array(values))
-    store.write(job["output"], variables, store.provenance(settings, job["code_hash"]))
+    store.write(job["output"], variables, store.provenance(job))
 
 
 def read_rows(path: str) -> Iterator[Row]:

@@ -34,7 +34,7 @@ def run(job: dict[str, Any]) -> None:
     order = job["settings"]["dims"]
     study = {name: Variable((name,), np.array(axes[name])) for name in [*order, *sorted(ticks)]}
     study |= {name: _assemble(pieces[name], order, index) for name in sorted(pieces)}
-    attrs = store.provenance(job["settings"], job["code_hash"])
+    attrs = store.provenance(job)
     attrs["runs"] = json.dumps(
         {
             name: {

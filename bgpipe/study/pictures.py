@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pywt.data
 from numpy.typing import NDArray
 
@@ -13,6 +12,14 @@ def load_picture(image: str) -> NDArray:
     """Return a built-in picture or a file's, as grey levels in its own units."""
     if image in BUILT_IN_IMAGES:
         return getattr(pywt.data, image)().astype(float)
-    import imageio.v3 as iio
+    from bgpipe import files, inputs
 
-    return np.asarray(iio.imread(Path(image).expanduser()), float)
+    source = files.read(Path(image).expanduser(), files.Selection(matrix=True))
+    pixels = inputs.samples(source.data, image)
+    if source.channel_axis is not None:
+        pixels = pixels.mean(axis=source.channel_axis)
+    if pixels.ndim != 2 or min(pixels.shape) < 2 or not pixels.any():
+        raise ValueError(
+            f"{image} must be a 2-D picture that is not all zero; its shape is {pixels.shape}"
+        )
+    return pixels

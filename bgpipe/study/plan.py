@@ -12,10 +12,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bgpipe import methods as built_in
 from bgpipe.atomic import replacing
 from bgpipe.study import keys
-from bgpipe.study.config import Config, Study
+from bgpipe.study.catalogue import Study
+from bgpipe.study.config import Config
 from bgpipe.study.fingerprint import code_hash
+
+_PARAMETERS = "results/measurements.csv"
+_MAX_HASHED_BYTES = 2**26  # a larger file is known by its size and time, to keep a no-op quick
 
 
 class Figure(NamedTuple):
@@ -37,13 +42,14 @@ FIGURES = {
 
 
 class Job(NamedTuple):
-    """A call of ``module.run``, which also uses the code named in `uses`."""
+    """A call of ``module.run``, which also uses other code and reads users' files, `sources`."""
 
     output: str
     module: str
     inputs: list[str]
     settings: dict[str, Any]
     uses: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
 
 
 class Plan:
@@ -70,7 +76,13 @@ class Plan:
     def everything(self) -> list[str]:
         """Return the files of the default target."""
         files = [path for name in self.studies | self.figures for path in self.target(name)]
-        return [*dict.fromkeys(files), "results/claims.md"]
+        return [*dict.fromkeys(files), "results/claims.md", *self.measurements()]
+
+    def measurements(self) -> list[str]:
+        """Return the restored files, their figures and their table."""
+        requests = [j.settings["request"] for j in self.jobs.values() if "request" in j.settings]
+        files = [request[part] for request in requests for part in ("output", "plot")]
+        return [*files, _PARAMETERS] if files else []
 
     def inputs(self, output: str) -> dict[str, Any]:
         """Return the description of the job that makes `output`, up to date, and its inputs."""
@@ -78,6 +90,7 @@ class Plan:
             raise ValueError(f"the configuration does not call for {output}")
         job = self.jobs[output]
         description = job._asdict() | {"code_hash": _code_hash(job.module, *job.uses)}
+        description["sources"] = {source: _digest(source) for source in job.sources}
         text = json.dumps(description, sort_keys=True).encode()
         path = Path("results/.jobs", output.removeprefix("results/") + ".json")
         if not path.exists() or path.read_bytes() != text:
@@ -95,6 +108,26 @@ class Plan:
             yield Job(output, "bgpipe.figures.draw", inputs, {"call": call}, (call,))
         inputs = list(self.studies.values())
         yield Job("results/claims.md", "bgpipe.study.claims", inputs, {})
+        restorations = list(self._restorations())
+        yield from restorations
+        yield Job(_PARAMETERS, "bgpipe.study.parameters", [j.output for j in restorations], {})
+
+    def _restorations(self) -> Iterator[Job]:
+        for name, group in self.config.measurements.items():
+            shared = group.model_dump(exclude={"files", "format"}, exclude_none=True)
+            call = built_in.SPARSE.get(group.method, group.method)
+            for file in group.files:
+                output = f"results/measurements/{name}/{group.output_name(file)}"
+                request = shared | {"input": file, "output": output, "plot": f"{output}.plot.png"}
+                sources = (file, group.psf) if group.psf else (file,)
+                yield Job(
+                    f"{output}.json",
+                    "bgpipe.measurements",
+                    [],
+                    {"request": request},
+                    (call,),
+                    sources,
+                )
 
     def _study_jobs(self, name: str, study: Study) -> Iterator[Job]:
         n_seeds, block = study.seeds or self.config.seeds, study.block_size()
@@ -105,13 +138,16 @@ class Plan:
         shared = {"experiment": study.experiment, "study": study.settings()}
         runs = []
         for cell in study.cells():
-            digest = {"image_sha256": _digest(cell["image"])} if "image" in cell else {}
+            image = cell.get("image")
+            sources = () if image in (None, *keys.BUILT_IN_IMAGES) else (str(image),)
             for first in range(0, n_seeds, block):
                 stop = min(first + block, n_seeds)
                 folder = f"results/runs/{name}/{keys.folder(cell)}/seeds={first}-{stop - 1}"
-                settings = shared | digest | {"cell": cell, "seeds": [first, stop]}
+                settings = shared | {"cell": cell, "seeds": [first, stop]}
                 data = f"{folder}/data.nc"
-                runs.append(Job(data, "bgpipe.study.simulate", [], settings, (study.experiment,)))
+                runs.append(
+                    Job(data, "bgpipe.study.simulate", [], settings, (study.experiment,), sources)
+                )
                 for method, entry in methods.items():
                     source = [f"{folder}/{entry['lam_from']}.nc"] if entry["lam_from"] else []
                     runs.append(
@@ -137,8 +173,8 @@ _code_hash = cache(code_hash)
 
 
 @cache
-def _digest(image: str) -> str:
-    if image in keys.BUILT_IN_IMAGES:
-        return ""
-    with Path(image).expanduser().open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _digest(source: str) -> str:
+    path = Path(source).expanduser()
+    if (status := path.stat()).st_size > _MAX_HASHED_BYTES:
+        return f"{status.st_size} bytes at {status.st_mtime_ns}"
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -29,12 +29,12 @@ class Variable(NamedTuple):
     values: NDArray
 
 
-def provenance(settings: dict[str, Any], code_hash: str) -> dict[str, Any]:
+def provenance(job: dict[str, Any]) -> dict[str, Any]:
     """Return the attributes that say how a file was made."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     return {
-        "settings": json.dumps(settings, sort_keys=True),
-        "code_hash": code_hash,
+        "settings": json.dumps(job["settings"] | {"sources": job["sources"]}, sort_keys=True),
+        "code_hash": job["code_hash"],
         "versions": json.dumps(versions),
     }
 

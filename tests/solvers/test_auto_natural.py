@@ -11,7 +11,7 @@ from skimage import restoration
 
 import bgpipe
 from bgpipe.model.stationary import Stationary
-from bgpipe.solvers.noise import noise_variance
+from bgpipe.solvers.noise import noise_level
 
 CAMERA = pywt.data.camera()[60:316, 130:386].astype(float)
 
@@ -50,7 +50,7 @@ def test_band_variances_are_those_of_filtered_noise(rng, shape):
 def test_the_noise_level_is_found_beside_a_masked_area(rng, deviation):
     y = CAMERA + deviation * rng.standard_normal(CAMERA.shape)
     y[:, :100] = 0
-    assert noise_variance(y) == pytest.approx(deviation**2, rel=0.2)
+    assert noise_level(y).variance == pytest.approx(deviation**2, rel=0.2)
 
 
 @pytest.mark.parametrize("isnr", [10, 20])
@@ -84,10 +84,13 @@ def test_an_unknown_boundary_costs_little_against_seeing_the_whole_scene(rng):
 def test_an_inexact_psf_is_noticed_and_allowed_for(rng):
     true = np.ones((7, 7)) / 49
     y = noisy(rng, ndimage.convolve(CAMERA, true), 50)
-    measured = true * (1 + 0.6 * rng.standard_normal(true.shape))
-    result = bgpipe.deconvolve(y, measured / measured.sum())
-    trusting = bgpipe.deconvolve(y, measured / measured.sum(), var_e=result.params["var_e"])
-    assert snr(CAMERA, result.x) > snr(CAMERA, trusting.x) + 1
+    gains = []
+    for error in rng.standard_normal((4, 7, 7)):
+        measured = true * (1 + 0.6 * (error - error.mean()))
+        result = bgpipe.deconvolve(y, measured)
+        trusting = bgpipe.deconvolve(y, measured, var_e=result.params["var_e"])
+        gains.append(snr(CAMERA, result.x) - snr(CAMERA, trusting.x))
+    assert np.mean(gains) > 1
     assert bgpipe.deconvolve(y, true).params["mismatch"] < 2
 
 
@@ -99,6 +102,20 @@ def test_traces_beat_cycle_spun_bayes_shrink(rng, name):
         y, restoration.denoise_wavelet, 15, func_kw={"wavelet": "db4"}, workers=1
     )
     assert snr(x, bgpipe.denoise(y).x) > snr(x, peer)
+
+
+def test_correlated_noise_is_not_sharpened_as_if_it_were_detail(rng):
+    galaxy, psf = 40 * np.exp(-np.hypot(*np.ogrid[-50:50, -50:50]) / 5), bgpipe.gaussian_psf(2)
+    y = ndimage.convolve(galaxy, psf) + ndimage.gaussian_filter(
+        rng.standard_normal((100, 100)), 0.6
+    )
+    assert bgpipe.deconvolve(y, psf).x[:20].std() < y[:20].std() / 2
+
+
+def test_a_dense_gaussian_signal_is_sharpened(rng):
+    x, psf = rng.standard_normal((80, 80)), bgpipe.gaussian_psf(0.4)
+    y = noisy(rng, ndimage.convolve(x, psf), 30)
+    assert snr(x, bgpipe.deconvolve(y, psf).x) > snr(x, y) + 1
 
 
 def test_a_volume_is_restored(rng):

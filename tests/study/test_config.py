@@ -1,7 +1,7 @@
 import pytest
 
 from bgpipe.study import keys
-from bgpipe.study.config import validate
+from bgpipe.study.config import Config
 
 
 def config(**changes):
@@ -29,13 +29,15 @@ def config(**changes):
 )
 def test_an_invalid_config_names_its_key(bad, message):
     with pytest.raises(ValueError, match=message):
-        validate(bad)
+        Config.checked(bad)
 
 
 def test_spellings_of_a_number_share_a_key():
-    study = validate(config(p="1e-3", isnr=[10, "10.0"], eta=[3 * 0.1, 0.3])).active["deconvolve"]
+    study = Config.checked(config(p="1e-3", isnr=[10, "10.0"], eta=[3 * 0.1, 0.3])).active[
+        "deconvolve"
+    ]
     assert [keys.folder(cell) for cell in study.cells()] == ["p=0.001/isnr=10/eta=0.3"]
 
 
 def test_a_method_brings_the_one_that_gives_it_its_lambda():
-    assert list(validate(config(methods=["mmap"])).methods_of("deconvolve")) == ["em", "mmap"]
+    assert list(Config.checked(config(methods=["mmap"])).methods_of("deconvolve")) == ["em", "mmap"]

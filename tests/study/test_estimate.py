@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bgpipe.study.config import validate
+from bgpipe.study.config import Config
 from bgpipe.study.estimate import evaluate
 from bgpipe.study.plan import Plan
 from bgpipe.study.simulate import draw
@@ -9,7 +9,7 @@ from bgpipe.study.simulate import draw
 
 def settings_of(method, eta, isnr=10):
     study = {"p": 0.02, "isnr": isnr, "eta": eta, "shape": [48, 48], "methods": method}
-    jobs = Plan(validate({"seeds": 1, "studies": {"deconvolve": study}})).jobs
+    jobs = Plan(Config.checked({"seeds": 1, "studies": {"deconvolve": study}})).jobs
     return next(job.settings for path, job in jobs.items() if path.endswith(f"/{method}.nc"))
 
 

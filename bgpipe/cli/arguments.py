@@ -1,0 +1,116 @@
+"""The command line's grammar and help."""
+
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import Any
+
+from bgpipe import __version__
+
+_FORMATS = """\
+Files go by their extension: PNG, TIFF, NPY, CSV/TSV/TXT, netCDF, MAT, WAV and FITS;
+JPEG and NPZ for input only. Outputs keep the input's units, and .nc holds the whole result."""
+_DTYPES = ("uint8", "uint16", "int16", "int32", "float32", "float64")
+
+
+def parse(argv: list[str]) -> dict[str, Any]:
+    """Return the arguments that were given, and under ``handler`` the function that takes them."""
+    parser = ArgumentParser("bgpipe", description="Sparse inverse problems with nothing to tune.")
+    parser.add_argument("--version", action="version", version=f"bgpipe {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(
+        name: str, handler: str, purpose: str, *examples: str, note: str = ""
+    ) -> ArgumentParser:
+        sub = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.\n\n{note}",
+            epilog="examples:\n" + "\n".join(f"  bgpipe {name} {text}" for text in examples),
+            formatter_class=RawDescriptionHelpFormatter,
+            argument_default=SUPPRESS,
+        )
+        sub.set_defaults(handler=handler)
+        return sub
+
+    denoise = command(
+        "denoise",
+        "restore:signal",
+        "remove noise from an image, a volume or a trace",
+        "noisy.tif -o clean.tif --plot",
+        "recording.csv --column voltage -o clean.csv",
+        note=_FORMATS,
+    )
+    _files(denoise)
+    _restoration(denoise)
+
+    deconvolve = command(
+        "deconvolve",
+        "restore:signal",
+        "remove a known blur, and noise",
+        "frame.fits --psf star.fits --normalize-psf -o sharp.fits --plot",
+        "traces.npy --psf wavelet.csv --channel-axis 0 -o spikes.nc",
+        note=_FORMATS,
+    )
+    _files(deconvolve)
+    _blur(deconvolve)
+    _restoration(deconvolve)
+    return vars(parser.parse_args(argv))
+
+
+def _files(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", type=Path, metavar="IN", help="the measurement")
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="the file to write")
+    add(
+        "--plot",
+        type=Path,
+        nargs="?",
+        const=True,
+        metavar="FILE",
+        help="draw what happened (default FILE: OUT.plot.png)",
+    )
+    add("--json", action="store_true", help="print the summary as JSON")
+    add("--variable", metavar="NAME", help="which array or FITS extension, if there are several")
+    add("--max-samples", type=int, metavar="N", help="refuse larger inputs (default: 2^28)")
+
+
+def _blur(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the blur")
+    which, add = group.add_mutually_exclusive_group(required=True), group.add_argument
+    which.add_argument("--psf", type=Path, help="its kernel, centred at n // 2 and used as it is")
+    which.add_argument(
+        "--eta", type=float, metavar="VARIANCE", help="a Gaussian of this variance, in pixels²"
+    )
+    add("--psf-variable", metavar="NAME", help="which array, extension or column of the PSF's file")
+    add("--normalize-psf", action="store_true", help="scale the PSF to sum to 1")
+    add("--flip-psf", action="store_true", help="reverse the PSF, if it is a correlation kernel")
+    add("--boundary", choices=("unknown", "periodic"), help="outside the frame (default: unknown)")
+
+
+def _restoration(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the data").add_argument
+    add(
+        "--channel-axis",
+        "--axis",
+        type=int,
+        metavar="AXIS",
+        help="restore each slice along this axis on its own",
+    )
+    add(
+        "--column",
+        action="append",
+        metavar="NAME",
+        help="a table's signal, by heading or number from 1; repeat it, or say 'all'",
+    )
+    add("--matrix", action="store_true", help="read a table as one image")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a table's decimal mark, if in doubt")
+    add("--dtype", choices=_DTYPES, metavar="TYPE", help=f"the type to store: {', '.join(_DTYPES)}")
+
+    add = parser.add_argument_group("the method (the defaults need no tuning)").add_argument
+    add("--method", help="auto (default), em, mmap, iht, fista or module:function")
+    add("--basis", help="auto (default), identity for spikes, stationary for images, or a wavelet")
+    add("--levels", type=int, metavar="N", help="a wavelet's depth")
+    add("--var-e", type=float, metavar="VARIANCE", help="the noise's variance, if it is known")
+    add("--lam", type=float, metavar="LAMBDA", help="the weight of iht and fista")
+    add("--max-iter", type=int, metavar="N", help="the most iterations")
+    add("--tol", type=float, help="the relative change at which to stop")

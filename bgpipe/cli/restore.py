@@ -1,0 +1,85 @@
+"""The commands that restore one file."""
+
+import json as json_text
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bgpipe.restoration import Request, restore
+
+_MODELS = {"identity": "spikes", "stationary": "image (translation-invariant wavelets)"}
+
+
+def signal(json: bool = False, **arguments: Any) -> None:
+    """Run ``bgpipe denoise`` or ``bgpipe deconvolve``."""
+    arguments["plot"] = plot_path(arguments.get("plot"), arguments["output"])
+    known = {f.name: arguments.pop(f.name) for f in fields(Request) if f.name in arguments}
+    with progress() as callback:
+        summary = restore(Request(**known, options=arguments), callback)
+    report(summary, known["plot"], json)
+
+
+def plot_path(plot: Path | bool | None, output: Path) -> Path | None:
+    """Return where ``--plot`` draws, given with or without a file."""
+    return plot if isinstance(plot, Path) else output.with_suffix(".plot.png") if plot else None
+
+
+@contextmanager
+def progress() -> Iterator[Callable[..., object] | None]:
+    """Show a moving bar at a terminal, and yield the callback that counts iterations on it."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    columns = "restoring", BarColumn(), "{task.completed} iterations", TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda _: bar.advance(task)
+
+
+def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
+    """Print a summary."""
+    if as_json:
+        print(json_text.dumps(summary | {"plot": plot and str(plot)}, indent=2))
+        return
+    params = summary["params"]
+    lines = {"model": f"{_MODELS.get(summary['basis'], summary['basis'])}, by {summary['method']}"}
+    if "var_e" in params:
+        lines["noise"] = f"standard deviation {_span(np.sqrt(params['var_e']), '.4g')}"
+    if "p" in params and summary["method"] != "mcmc":
+        lines["sparsity"] = f"{_span(params['p'], '.2%')} of coefficients active"
+    if abs(summary.get("psf_sum", 1) - 1) > 0.01 and abs(summary["psf_sum"]) > 1e-6:
+        lines["PSF"] = (
+            f"sums to {summary['psf_sum']:.4g}, and was used as it is (see --normalize-psf)"
+        )
+    if np.max(params.get("mismatch", 1)) > 1.5:
+        lines["mismatch"] = (
+            f"inexact PSF; allowed for {_span(params['mismatch'], '.0f')}× the noise variance"
+        )
+    state = "converged" if summary["converged"] else "NOT converged"
+    count = summary["n_iter"]
+    lines["status"] = (
+        f"{state} after {count} iteration{'s' * (count != 1)}, {summary['seconds']:.2f} s"
+    )
+    lines["wrote"] = (
+        f"{summary['output']} ({'×'.join(map(str, summary['shape']))}, {summary['dtype']}"
+    )
+    lines["wrote"] += (
+        f", rounded, {summary['clipped']} values clipped)" if "int" in summary["dtype"] else ")"
+    )
+    if plot:
+        lines["plot"] = str(plot)
+    for label, text in lines.items():
+        print(f"{label:9}{text}")
+
+
+def _span(values: Any, spec: str) -> str:
+    """Show one value, or the range over channels."""
+    return " to ".join(dict.fromkeys(format(v, spec) for v in (np.min(values), np.max(values))))

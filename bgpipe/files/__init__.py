@@ -1,0 +1,62 @@
+"""Users' files, in and out, by extension. Each format's library is imported when it is needed."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from numpy.typing import NDArray
+
+from bgpipe.files import arrays, pictures, tables
+from bgpipe.files.measurement import Measurement, Selection
+
+__all__ = ["Measurement", "Selection", "format_of", "read"]
+
+
+class Format(NamedTuple):
+    """How a kind of file is read and written. netCDF is written by `Result.to_xarray`."""
+
+    name: str
+    read: Callable[[Path, Selection], Measurement]
+    write: Callable[[Path, NDArray, Measurement], None] | None = None
+
+
+def _table(delimiter: str) -> Format:
+    return Format("table", tables.read_table, partial(tables.write_table, delimiter=delimiter))
+
+
+FORMATS = {
+    ".png": Format("png", pictures.read_png, pictures.write_png),
+    **dict.fromkeys((".tif", ".tiff"), Format("tiff", pictures.read_tiff, pictures.write_tiff)),
+    **dict.fromkeys((".jpg", ".jpeg"), Format("jpeg", pictures.read_jpeg)),
+    ".npy": Format("npy", arrays.read_npy, arrays.write_npy),
+    ".npz": Format("npz", arrays.read_npz),
+    ".csv": _table(","),
+    **dict.fromkeys((".tsv", ".txt"), _table("\t")),
+    **dict.fromkeys((".nc", ".nc4"), Format("netcdf", arrays.read_netcdf)),
+    ".mat": Format("mat", arrays.read_mat, arrays.write_mat),
+    ".wav": Format("wav", arrays.read_wav, arrays.write_wav),
+    **dict.fromkeys((".fits", ".fit", ".fts"), Format("fits", arrays.read_fits, arrays.write_fits)),
+}
+
+
+def format_of(path: Path) -> Format:
+    """Return the format that a file's extension names, in any letter case."""
+    if path.suffix.lower() not in FORMATS:
+        raise ValueError(f"{path}: the extension must be one of {' '.join(FORMATS)}")
+    return FORMATS[path.suffix.lower()]
+
+
+def read(path: Path, selection: Selection | None = None) -> Measurement:
+    """Read a file, or raise a ValueError that names it and the cause."""
+    kind = format_of(path)
+    if not path.is_file():
+        raise ValueError(f"{path}: no such file")
+    try:
+        return kind.read(path, selection or Selection())
+    except ModuleNotFoundError as error:
+        raise ValueError(f"reading {path} needs {error.name}: pip install {error.name}") from None
+    except Exception as error:  # each library has exceptions of its own for a damaged file
+        raise ValueError(
+            f"cannot read {path} as {kind.name}: {error or type(error).__name__}"
+        ) from error

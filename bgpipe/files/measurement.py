@@ -1,0 +1,85 @@
+"""What is read from a user's file, and what is asked of the reader."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+from numpy.typing import NDArray
+
+MAX_SAMPLES = 2**28
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Samples as they were stored, with what it takes to write a result back in kind.
+
+    Attributes
+    ----------
+    data : numpy.ndarray
+        The samples, in the file's own type.
+    kind : str
+        The file's format.
+    channel_axis : int or None
+        The axis of colours, sound channels or chosen columns.
+    alpha : numpy.ndarray or None
+        Opacity, which is carried over and not restored.
+    names : tuple of str
+        The signals' headings, or the variable's name.
+    beside : dict of list of str
+        A table's coordinate and text columns, by heading.
+    time : numpy.ndarray or None
+        The coordinate of the first axis, if the file has one.
+    extras : dict
+        What only the same format keeps: a FITS header, a sampling rate, netCDF labels.
+    """
+
+    data: NDArray
+    kind: str
+    channel_axis: int | None = None
+    alpha: NDArray | None = None
+    names: tuple[str, ...] = ()
+    beside: dict[str, list[str]] = field(default_factory=dict)
+    time: NDArray | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which part of a file to read; each field is an option of the command line."""
+
+    variable: str | None = None
+    column: tuple[str, ...] = ()
+    matrix: bool = False
+    decimal: str | None = None
+    max_samples: int = MAX_SAMPLES
+    flag: str = "--variable"  # the option that a message should name
+
+    def admit(self, shape: Collection[int]) -> None:
+        """Refuse a declared shape that is past the limit."""
+        if (count := prod(map(int, shape))) > self.max_samples:
+            raise ValueError(
+                f"it declares {count:,} samples, over the limit of {self.max_samples:,}; "
+                "--max-samples raises the limit"
+            )
+
+    def pick(self, shapes: dict[str, tuple[int, ...]]) -> str:
+        """Return the name of the array to read, having admitted its shape."""
+        listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items()) or "none"
+        arrays = [name for name, shape in shapes.items() if prod(shape) > 1]
+        if self.variable is not None:
+            arrays = matching(self.variable, shapes)
+            if not arrays:
+                raise ValueError(f"it has no array {self.variable!r}; its arrays are: {listed}")
+        if not arrays:
+            raise ValueError("it holds no array of numbers")
+        if len(arrays) > 1:
+            raise ValueError(f"it holds several arrays; choose with {self.flag}: {listed}")
+        self.admit(shapes[arrays[0]])
+        return arrays[0]
+
+
+def matching(wanted: str, names: Collection[str]) -> list[str]:
+    """Return the names that equal `wanted`, or failing that, do so but for letter case."""
+    exact = [name for name in names if name == wanted]
+    return exact or [name for name in names if name.casefold() == wanted.strip().casefold()]

@@ -1,0 +1,167 @@
+"""From a table's text to its columns: dialect, headings and the spelling of numbers."""
+
+import csv
+import io
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+from numpy.typing import NDArray
+
+_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,'’\s]*(?:e[-+−]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_MISSING = {"na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?"
+_SAMPLE = 200  # rows that decide the dialect and the columns' kinds
+
+
+@dataclass(eq=False)
+class Column:
+    """A column's cells, and the lines of the file that they stand on."""
+
+    number: int
+    heading: str
+    cells: list[str]
+    lines: list[int]
+    is_numeric: bool
+
+    @property
+    def label(self) -> str:
+        """The heading, or the column's number from 1."""
+        return self.heading or str(self.number)
+
+    def numbers(self) -> NDArray:
+        """Return the cells as finite numbers, or say how many are not and where."""
+        with suppress(ValueError):
+            if np.isfinite(values := np.array(self.cells, float)).all():
+                return values
+        bad = [
+            (n, cell) for n, cell in zip(self.lines, self.cells, strict=True) if not _finite(cell)
+        ]
+        places = ", ".join(f"{cell!r} on line {line}" for line, cell in bad[:3])
+        raise ValueError(
+            f"column {self.label} has {len(bad)} missing, NaN or unreadable values: {places}"
+        )
+
+
+def parse(path: Path, decimal: str | None) -> list[Column]:
+    """Return a table's columns, skipping any title, comments and blank rows."""
+    match = charset_normalizer.from_path(path).best()
+    if match is None:
+        raise ValueError("it is not text")
+    rows = _rows(str(match).removeprefix("\ufeff"), decimal)
+    body = [cells for _, cells in rows if not cells[0].startswith("#")]
+    sample = body[len(body) // 4 :][:: max(1, len(body) // _SAMPLE)]
+    counts = Counter(
+        i for cells in sample for i, cell in enumerate(cells) if _NUMBER.fullmatch(cell)
+    )
+    numeric = sorted(i for i, count in counts.items() if 2 * count >= max(counts.values()))
+    if not numeric:
+        raise ValueError("it has no column of numbers")
+
+    def is_data(cells: list[str]) -> bool:
+        first = cells[numeric[0]] if len(cells) > numeric[0] else ""
+        is_value = _NUMBER.fullmatch(first) or first.casefold() in _MISSING
+        return bool(is_value) and not cells[0].startswith("#")
+
+    start = next(i for i, (_, cells) in enumerate(rows) if is_data(cells))
+    data = [(line, cells) for line, cells in rows[start:] if not cells[0].startswith("#")]
+    width = max(map(len, sample))
+    for line, cells in data:
+        if len(cells) > width:
+            raise ValueError(f"line {line} has {len(cells)} values, but the others have {width}")
+    headings = _headings([cells for _, cells in rows[:start]], width)
+    lines, columns = [line for line, _ in data], []
+    for i in range(width):
+        texts = [cells[i] if i < len(cells) else "" for _, cells in data]
+        if any(texts):
+            columns.append(Column(i + 1, headings[i], texts, lines, i in numeric))
+    _respell([column for column in columns if column.is_numeric], decimal)
+    return columns
+
+
+def _rows(text: str, decimal: str | None) -> list[tuple[int, list[str]]]:
+    """Return each row that is not blank, with its line's number."""
+    lines = io.StringIO(text, newline=None).readlines()
+    delimiter = _delimiter([line.strip(" \n") for line in lines if line.strip()], decimal)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows = []
+    for raw in reader:
+        cells = [cell.strip() for cell in raw]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append((reader.line_num, cells))
+    return rows
+
+
+def _delimiter(lines: list[str], decimal: str | None) -> str:
+    """Sniff the rows of numbers, trying a comma late since it may be a decimal mark."""
+    body = [line for line in lines[len(lines) // 4 :] if re.search(r"\d", line) and line[0] != "#"]
+    sample = "\n".join(
+        re.sub(" +", " ", re.sub('"[^"]*"', "q", line))
+        for line in body[:: max(1, len(body) // _SAMPLE)]
+    )
+    heading = next((line for line in lines[:1] if not re.search(r"\d", line)), None)
+    lone_comma = all(
+        re.fullmatch(r"[-+−]?\d+(,\d+([eE][-+]?\d+)?)?", line) for line in body[:_SAMPLE]
+    )
+    # One column with decimal commas: it has one heading, or zeros that no integer would have.
+    one_column = lone_comma and (
+        bool(re.search(r",0\d|^[-−]0,", sample, re.MULTILINE))
+        or (
+            heading is not None
+            and not any("," in line and not re.search(r"\d", line) for line in lines[:20])
+        )
+    )
+    spaced = (
+        re.fullmatch(r"([-+−]?\d+,[\deE+-]+ ?){2,}", sample.partition("\n")[0]) and " " in sample
+    )
+    for delimiters in ("\t;|", "" if decimal == "," or one_column or spaced else ",", " "):
+        with suppress(csv.Error):
+            if (found := csv.Sniffer().sniff(sample, delimiters).delimiter) in delimiters:
+                return found
+    return "\t"
+
+
+def _headings(preamble: list[list[str]], width: int) -> list[str]:
+    """Return the last full row above the data, unless that holds only their units."""
+    rows = [[cell.lstrip("# ") for cell in cells[cells[0] == "#" :]] for cells in preamble]
+    full = [cells for cells in rows if len(cells) == width]
+    named = [cells for cells in full if not all(re.fullmatch(r"|[(\[].*[)\]]", c) for c in cells)]
+    return named[-1] if named else [""] * width
+
+
+def _respell(columns: list[Column], decimal: str | None) -> None:
+    """Rewrite numbers with a decimal point and no grouping."""
+    text = "\n".join(cell for column in columns for cell in column.cells)
+    if not re.search(r"[,'’−]|[^\S\n]", text) and decimal != ",":
+        return
+    decimal = decimal or _decimal_mark(re.sub(r"['’]|[^\S\n]", "", text).split("\n"))
+    group = "." if decimal == "," else ","
+    grouped = re.compile(_GROUPED.format(f"[{group}'’\\s]", re.escape(decimal)))
+    for column in columns:
+        for i, cell in enumerate(column.cells):
+            cell = cell.replace("−", "-")
+            cell = re.sub(f"[{group}'’\\s]", "", cell) if grouped.fullmatch(cell) else cell
+            column.cells[i] = cell.replace(decimal, ".")
+
+
+def _decimal_mark(cells: list[str]) -> str:
+    commas = [cell for cell in cells if "," in cell]
+    thousands = re.compile(_GROUPED.format(",", r"\."))
+    if not all(thousands.fullmatch(cell.replace("−", "-")) for cell in commas):
+        return ","
+    if not commas or any("." in cell or cell.count(",") > 1 for cell in cells):
+        return "."
+    raise ValueError(f"{commas[0]!r} may be thousands or a fraction; pass --decimal ',' or '.'")
+
+
+def _finite(cell: str) -> bool:
+    try:
+        return bool(np.isfinite(float(cell)))
+    except ValueError:
+        return False

@@ -1,0 +1,154 @@
+"""The studies: each one's grid, settings and methods."""
+
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from bgpipe import methods
+from bgpipe.study.keys import Cell
+from bgpipe.study.schema import (
+    LIST,
+    Basis,
+    Count,
+    Decibels,
+    Images,
+    Names,
+    NoBlur,
+    Options,
+    Rates,
+    Strict,
+    Variances,
+)
+
+_BLOCK_SAMPLES = 4_000_000  # of simulated data that one job holds, unless one seed is larger
+
+
+class Method(Strict):
+    """How a study runs a method; docs/configuration.md describes each field."""
+
+    call: str
+    options: Options = {}
+    basis: str | None = None
+    sweep: bool = False
+    lam_from: str | None = None
+    oracle: bool = False
+    studies: Names | None = None
+
+
+class Study(Strict):
+    """A grid of simulated problems, each run by each method on each seed."""
+
+    axes: ClassVar[tuple[str, ...]]
+    experiment: ClassVar[str]  # the module that simulates and scores
+    built_in: ClassVar[dict[str, Method]]
+    default_methods: ClassVar[tuple[str, ...]]
+    default_block: ClassVar[int]
+
+    seeds: Count | None = None
+    methods: Names | None = None
+    block: Count | None = None
+
+    def cells(self) -> Iterator[Cell]:
+        """Yield each point of the grid."""
+        for values in product(*(getattr(self, axis) for axis in self.axes)):
+            yield dict(zip(self.axes, values, strict=True))
+
+    def settings(self) -> dict[str, Any]:
+        """Return what, besides its key, decides a run's data."""
+        return self.model_dump(mode="json", exclude={*self.axes, *Study.model_fields})
+
+    def block_size(self) -> int:
+        """Return the number of seeds in one job, which does not depend on how many there are."""
+        return self.block or self.default_block
+
+
+_DEBLURRERS = {
+    "em": Method(call=methods.SPARSE["em"]),
+    "auto": Method(call=methods.SPARSE["auto"]),
+    "mmap": Method(call="bgpipe.solvers.thresholding:warm_iht", lam_from="em"),
+    **{name: Method(call=call, sweep=True) for name, call in methods.PATHS.items()},
+}
+_DENOISERS = _DEBLURRERS | {
+    "mmap": Method(call=methods.SPARSE["mmap"]),
+    # Thresholding is cheap and its peak is sharp, so its path is finer.
+    "iht": Method(call=methods.PATHS["iht"], sweep=True, options={"per_decade": 10}),
+}
+_CHOOSER = {"auto": Method(call=methods.SPARSE["auto"], basis="auto")}
+_ORACLES = {
+    name: Method(call=f"bgpipe.study.oracles:{name}", oracle=True)
+    for name in ("known_parameters", "known_support")
+}
+
+
+class _Linear(Study):
+    isnr: Decibels
+    eta: Variances
+    basis: Basis = "db4"
+    levels: Annotated[Count, Field(le=12)] | None = None
+
+
+class Deconvolve(_Linear):
+    """Bernoulli-Gaussian wavelet coefficients, blurred."""
+
+    axes = ("p", "isnr", "eta")
+    experiment = "bgpipe.study.sparse_signals"
+    built_in = _DEBLURRERS | {"known_support": _ORACLES["known_support"]}
+    default_methods: ClassVar[tuple[str, ...]] = ("em", "auto", "mmap", "iht")
+    default_block = 50
+
+    p: Rates
+    shape: Annotated[list[Annotated[Count, Field(ge=2)]], *LIST, Field(max_length=3)] = [200, 200]
+
+    def block_size(self) -> int:
+        """Return the number of seeds in one job, fewer if the signals are large."""
+        return self.block or max(1, min(self.default_block, _BLOCK_SAMPLES // prod(self.shape)))
+
+
+class Robustness(Deconvolve):
+    """The same under wider blurs, between tuned peers and the bound that knows the support."""
+
+    default_methods = ("em", "auto", "iht", "fista", "known_support")
+
+
+class Denoise(Deconvolve):
+    """Bernoulli-Gaussian samples in noise."""
+
+    built_in = _DENOISERS | _ORACLES
+    default_methods = ("em", "auto", "mmap", "iht", "known_parameters")
+    default_block = 100
+
+    eta: NoBlur = [0.0]
+    basis: Basis = "identity"
+
+
+class ImageDeconvolve(_Linear):
+    """A picture, blurred."""
+
+    axes = ("image", "isnr", "eta")
+    experiment = "bgpipe.study.images"
+    built_in = _DEBLURRERS | _CHOOSER
+    default_methods = ("em", "auto", "mmap", "iht")
+    default_block = 5
+
+    image: Images
+
+
+class ImageDenoise(ImageDeconvolve):
+    """A picture in noise."""
+
+    built_in = _DENOISERS | _CHOOSER
+
+    eta: NoBlur = [0.0]
+
+
+class Studies(Strict):
+    """The studies; one set to null is left out."""
+
+    denoise: Denoise | None = None
+    image_denoise: ImageDenoise | None = None
+    deconvolve: Deconvolve | None = None
+    image_deconvolve: ImageDeconvolve | None = None
+    robustness: Robustness | None = None

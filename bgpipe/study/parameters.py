@@ -1,0 +1,32 @@
+"""The job that gathers the measurements' estimated parameters into one table."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bgpipe.atomic import replacing
+
+
+def run(job: dict[str, Any]) -> None:
+    """Write a row for each file, or for each channel of a file that has several."""
+    rows = []
+    for path in map(Path, job["inputs"]):
+        summary = json.loads(path.read_bytes())
+        params = {name: np.atleast_1d(value) for name, value in summary.pop("params").items()}
+        facts = {
+            name: summary[name]
+            for name in ("input", "output", "method", "basis", "converged", "n_iter", "clipped")
+        }
+        for channel in range(max(map(len, params.values()), default=1)):
+            values = {name: value[channel] for name, value in params.items()}
+            rows.append({"group": path.parent.name, "channel": channel} | facts | values)
+    with (
+        replacing(job["output"]) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
+        writer.writeheader()
+        writer.writerows(rows)

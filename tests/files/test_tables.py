@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from bgpipe.files import Selection, read
+
+TIME, SIGNAL = (
+    np.arange(12) / 4,
+    np.array([1.5, -2.25, 0.05, 1234.5, 3, 7.125, -0.5, 2, 9.75, 4.5, 1e-5, 6]),
+)
+ROWS = [f"{t},{v}" for t, v in zip(TIME, SIGNAL, strict=True)]
+CLEAN = "\n".join(["time,volts", *ROWS]) + "\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def table(tmp_path, text, encoding="utf-8", **selection):
+    (tmp_path / "t.CSV").write_bytes(text.encode(encoding))
+    return read(tmp_path / "t.CSV", Selection(**selection))
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (EUROPEAN, "utf-8"),
+        ("Run 7, second try\r\n\r\n" + EUROPEAN.replace("\n", "\r\n\r\n") + ";\r\n", "utf-8-sig"),
+        ("Température;\n" + EUROPEAN.replace("1234,5", "1.234,5"), "cp1252"),
+        (CLEAN.replace(",", "\t"), "utf-16"),
+        ("# " + CLEAN.replace(",", "   "), "utf-8"),
+        (EUROPEAN.replace(";", " "), "utf-8"),
+        (CLEAN.replace(",", ", ").replace("\n", ",\n"), "utf-8"),
+        ('"' + EUROPEAN.strip().replace(";", '","').replace("\n", '"\n"') + '"', "utf-8"),
+        (CLEAN.replace("volts\n", "volts\n(s),(V)\n").replace("-2", "−2"), "utf-8"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    measurement = table(tmp_path, text, encoding)
+    assert np.array_equal(measurement.data, SIGNAL)
+    assert np.array_equal(measurement.time, TIME)
+    assert measurement.names == ("volts",)
+
+
+@pytest.mark.parametrize("heading", ["", "volts\n"])
+def test_one_column_may_have_decimal_commas(tmp_path, heading):
+    text = heading + "\n".join(f"{v:.5f}".replace(".", ",") for v in SIGNAL)
+    assert np.array_equal(table(tmp_path, text).data, SIGNAL)
+
+
+def test_several_signals_need_a_choice(tmp_path):
+    text = "n,Left,Right\n" + "\n".join(f"{n},{v},{-v}" for n, v in enumerate(SIGNAL))
+    with pytest.raises(ValueError, match=r"Left, Right.*--column"):
+        table(tmp_path, text)
+    for name in ("right", "3"):
+        assert np.array_equal(table(tmp_path, text, column=(name,)).data, -SIGNAL)
+    assert table(tmp_path, text, column=("all",)).data.shape == (12, 2)
+    assert table(tmp_path, text, matrix=True).data.shape == (12, 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("-0.5", ""), "1 missing.* line 8"),
+        (CLEAN.replace("1.5\n", "NaN\n", 1), "'NaN' on line 2"),
+        (CLEAN.replace("9.75", "9.7S"), "'9.7S' on line 10"),
+        ("n\tv\n1\t1,234\n2\t5,678\n3\t2,001\n", "--decimal"),
+        ("only words\nhere\n", "no column of numbers"),
+        ("", "no column of numbers"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_the_place(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message):
+        table(tmp_path, text)

@@ -1,0 +1,35 @@
+import csv
+
+import numpy as np
+import tifffile
+from helpers import noisy
+from numpy.testing import assert_allclose
+from pipeline import Checkout
+
+import bgpipe
+
+
+def test_files_are_restored_and_tabulated_incrementally(tmp_path, rng):
+    groups = {"cells": {"files": "raw data/*.tif", "psf": "my psf.npy"}}
+    repo = Checkout(tmp_path, {"seeds": 1, "studies": {}, "measurements": groups})
+    frames = noisy(rng, np.cumsum(np.ones((3, 24, 24)), axis=1), 20)
+    names = ["l'été $HOME; `x`.tif", 'b "{2}" [1].tif', "c.tif"]
+    (tmp_path / "raw data").mkdir()
+    np.save(tmp_path / "my psf.npy", psf := bgpipe.gaussian_psf(0.5))
+    for name, frame in zip(names[:2], frames, strict=False):
+        tifffile.imwrite(tmp_path / "raw data" / name, frame)
+
+    assert len(repo.build("measurements")) == 5
+    restored = tifffile.imread(tmp_path / "results/measurements/cells" / names[0])
+    assert_allclose(restored, bgpipe.deconvolve(frames[0], psf).x, rtol=1e-5)
+
+    tifffile.imwrite(tmp_path / "raw data/c.tif", frames[2])
+    new = {"measurements/cells/c.tif", "measurements/cells/c.tif.plot.png", "measurements.csv"}
+    assert repo.build("measurements") == new
+    with (tmp_path / "results/measurements.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {row["input"] for row in rows} == {f"raw data/{name}" for name in names}
+    assert all(float(row["var_e"]) > 0 for row in rows)
+
+    np.save(tmp_path / "my psf.npy", bgpipe.gaussian_psf(0.3))
+    assert len(repo.build("measurements")) == 7
