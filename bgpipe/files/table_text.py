@@ -2,18 +2,22 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 from numpy.typing import NDArray
 
-_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,'’\s]*(?:e[-+−]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_MISSING = {"na", "n/a", "#n/a", "null", "none", "-", "--", "?"}
+_NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+_DAMAGED = re.compile(rf"(?i:n/?a|null|none)|{_SPREADSHEET_ERROR}|\D{{0,8}}\d+[.,]\d{{2,}}\D{{0,3}}")
+_COMMENT = re.compile(rf"(?!{_SPREADSHEET_ERROR})#|```")
+# Full-width forms and the minus sign become ASCII.
+_PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 0x2D}
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?"
 _SAMPLE = 200  # rows that decide the dialect and the columns' kinds
 
@@ -49,27 +53,19 @@ class Column:
 
 def parse(path: Path, decimal: str | None) -> list[Column]:
     """Return a table's columns, skipping any title, comments and blank rows."""
-    match = charset_normalizer.from_path(path).best()
-    if match is None:
-        raise ValueError("it is not text")
-    rows = _rows(str(match).removeprefix("\ufeff"), decimal)
-    body = [cells for _, cells in rows if not cells[0].startswith("#")]
+    raw = path.read_bytes()
+    # Any Unicode form is read; in another encoding only a heading's accents are lost.
+    rows = _rows(raw.decode(json.detect_encoding(raw), "replace").translate(_PLAIN), decimal)
+    body = [cells for _, cells in rows if not _COMMENT.match(cells[0])]
     sample = body[len(body) // 4 :][:: max(1, len(body) // _SAMPLE)]
-    counts = Counter(
-        i for cells in sample for i, cell in enumerate(cells) if _NUMBER.fullmatch(cell)
-    )
+    counts = Counter(i for cells in sample for i, cell in enumerate(cells) if _NUMBER.fullmatch(cell))
     numeric = sorted(i for i, count in counts.items() if 2 * count >= max(counts.values()))
     if not numeric:
         raise ValueError("it has no column of numbers")
 
-    def is_data(cells: list[str]) -> bool:
-        first = cells[numeric[0]] if len(cells) > numeric[0] else ""
-        is_value = _NUMBER.fullmatch(first) or first.casefold() in _MISSING
-        return bool(is_value) and not cells[0].startswith("#")
-
-    start = next(i for i, (_, cells) in enumerate(rows) if is_data(cells))
-    data = [(line, cells) for line, cells in rows[start:] if not cells[0].startswith("#")]
     width = max(map(len, sample))
+    start = _first_data_row([cells for _, cells in rows], numeric, width)
+    data = [(line, cells) for line, cells in rows[start:] if not _COMMENT.match(cells[0])]
     for line, cells in data:
         if len(cells) > width:
             raise ValueError(f"line {line} has {len(cells)} values, but the others have {width}")
@@ -81,6 +77,21 @@ def parse(path: Path, decimal: str | None) -> list[Column]:
             columns.append(Column(i + 1, headings[i], texts, lines, i in numeric))
     _respell([column for column in columns if column.is_numeric], decimal)
     return columns
+
+
+def _first_data_row(rows: list[list[str]], numeric: list[int], width: int) -> int:
+    """Find where the numbers start. A damaged first row is data, so that it is not lost unseen."""
+
+    def values(cells: list[str]) -> list[bool]:
+        padded = cells + [""] * width
+        usable = not _COMMENT.match(cells[0])
+        return [usable and bool(_NUMBER.fullmatch(padded[i]) or _DAMAGED.fullmatch(padded[i])) for i in numeric]
+
+    start = next(i for i, cells in enumerate(rows) if values(cells)[0])
+    # Numbers in the row above are headings, such as "time,1,2", unless there are headings already.
+    if start > 1 and any(values(rows[start - 1])) and len(rows[start - 2]) == width > 1:
+        return start - (not any(values(rows[start - 2])))
+    return start
 
 
 def _rows(text: str, decimal: str | None) -> list[tuple[int, list[str]]]:
@@ -107,18 +118,18 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     )
     heading = next((line for line in lines[:1] if not re.search(r"\d", line)), None)
     lone_comma = all(
-        re.fullmatch(r"[-+−]?\d+(,\d+([eE][-+]?\d+)?)?", line) for line in body[:_SAMPLE]
+        re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", line) for line in body[:_SAMPLE]
     )
     # One column with decimal commas: it has one heading, or zeros that no integer would have.
     one_column = lone_comma and (
-        bool(re.search(r",0\d|^[-−]0,", sample, re.MULTILINE))
+        bool(re.search(r",0\d|^-0,", sample, re.MULTILINE))
         or (
             heading is not None
             and not any("," in line and not re.search(r"\d", line) for line in lines[:20])
         )
     )
     spaced = (
-        re.fullmatch(r"([-+−]?\d+,[\deE+-]+ ?){2,}", sample.partition("\n")[0]) and " " in sample
+        re.fullmatch(r"([-+]?\d+,[\deE+-]+ ?){2,}", sample.partition("\n")[0]) and " " in sample
     )
     for delimiters in ("\t;|", "" if decimal == "," or one_column or spaced else ",", " "):
         with suppress(csv.Error):
@@ -138,14 +149,13 @@ def _headings(preamble: list[list[str]], width: int) -> list[str]:
 def _respell(columns: list[Column], decimal: str | None) -> None:
     """Rewrite numbers with a decimal point and no grouping."""
     text = "\n".join(cell for column in columns for cell in column.cells)
-    if not re.search(r"[,'’−]|[^\S\n]", text) and decimal != ",":
+    if not re.search(r"[,'’]|[^\S\n]", text) and decimal != ",":
         return
     decimal = decimal or _decimal_mark(re.sub(r"['’]|[^\S\n]", "", text).split("\n"))
     group = "." if decimal == "," else ","
     grouped = re.compile(_GROUPED.format(f"[{group}'’\\s]", re.escape(decimal)))
     for column in columns:
         for i, cell in enumerate(column.cells):
-            cell = cell.replace("−", "-")
             cell = re.sub(f"[{group}'’\\s]", "", cell) if grouped.fullmatch(cell) else cell
             column.cells[i] = cell.replace(decimal, ".")
 
@@ -153,7 +163,7 @@ def _respell(columns: list[Column], decimal: str | None) -> None:
 def _decimal_mark(cells: list[str]) -> str:
     commas = [cell for cell in cells if "," in cell]
     thousands = re.compile(_GROUPED.format(",", r"\."))
-    if not all(thousands.fullmatch(cell.replace("−", "-")) for cell in commas):
+    if not all(thousands.fullmatch(cell) for cell in commas):
         return ","
     if not commas or any("." in cell or cell.count(",") > 1 for cell in cells):
         return "."

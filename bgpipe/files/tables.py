@@ -24,11 +24,13 @@ def read_table(path: Path, selection: Selection) -> Measurement:
     ticks = [column for column in numeric if _evenly_spaced(column)][: len(numeric) - 1]
     signals = [column for column in numeric if column not in ticks]
     listed = ", ".join(column.label for column in signals[:12]) + ", …" * (len(signals) > 12)
-    if selection.column == ("all",):
-        pass
-    elif selection.column:
-        signals = [_named(name, columns, listed) for name in selection.column]
+    if selection.column:
+        if selection.column != ("all",):
+            signals = [_named(name, columns, listed) for name in selection.column]
+    elif len(signals) == 1 and _evenly_spaced(signals[0]):
+        raise ValueError(f"it has no signal: column {listed} is evenly spaced; --column uses it all the same")
     elif len(signals) > 1:
+        signals[0].numbers()  # a damaged coordinate is the likelier fault
         raise ValueError(
             f"it has several columns that are not evenly spaced ({listed}); choose with "
             "--column NAME, or pass '--column all' for a batch or --matrix for an image"
