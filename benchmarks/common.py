@@ -12,6 +12,7 @@ import numpy as np  # noqa: E402
 from scipy import linalg, optimize  # noqa: E402
 from skimage import restoration  # noqa: E402
 
+from bgpipe.study import mri  # noqa: E402
 from bgpipe.study.trial import snr  # noqa: E402
 
 warnings.filterwarnings("ignore", module="sklearn|skimage|pywt")
@@ -36,6 +37,13 @@ def correlated_matrix(rng, shape, rho):
     """Gaussian rows whose neighbouring columns have correlation rho."""
     root = linalg.cholesky(linalg.toeplitz(rho ** np.arange(shape[1])))
     return rng.standard_normal(shape) @ root
+
+
+def brain_trial(seed):
+    cell, settings = {"image": "brain", "R": 4, "isnr": 31.9}, {"coils": 8, "calibration": 0}
+    return mri.pose(
+        mri.simulate(cell, settings, np.random.default_rng(1000 + seed)), cell, settings
+    )
 
 
 def bayes_shrink(y):

@@ -7,12 +7,19 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that a job or `--help` pays only for what it needs.
 _HOMES = {
+    "Box": "model.penalties",
+    "Frame": "model.frames",
+    "Power": "model.penalties",
     "Problem": "model.problem",
     "Result": "model.result",
+    "SenseProblem": "model.sense",
+    "TotalVariation": "model.penalties",
     "deconvolve": "api",
     "denoise": "api",
     "gaussian_psf": "model.convolution",
     "lambda_path": "api",
+    "ppxa": "solvers.ppxa",
+    "sense": "api",
     "solve": "api",
 }
 __all__ = list(_HOMES)

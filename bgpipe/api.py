@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from bgpipe import inputs, methods
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
+from bgpipe.model.sense import SenseProblem
 from bgpipe.solvers.choice import prefers_spikes
+from bgpipe.solvers.mri.maps import estimate_maps
 
 _PATH_LENGTH = 25
 _VOTERS = 8  # channels that choose the basis for all
@@ -111,6 +113,44 @@ def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Resu
         With ``x`` of shape (N,).
     """
     return _run([_system(A, y)], method, options)[0]
+
+
+def sense(
+    kspace: ArrayLike,
+    maps: ArrayLike | None = None,
+    *,
+    noise_cov: ArrayLike | None = None,
+    method: str = "auto",
+    **options: Any,
+) -> Result:
+    """Estimate a complex image z from multi-coil data ``y = Sz + n``, with ``E[n·nᴴ] = Ψ``.
+
+    Parameters
+    ----------
+    kspace : array_like
+        (coil, y, x): the centred, orthonormal FFT of each coil's image, zero where not sampled.
+    maps : array_like, optional
+        The coils' sensitivities, of the same shape; by default, from the calibration block.
+    noise_cov : array_like, optional
+        Ψ, for one sample. By default it is a multiple of the identity, found from the data.
+    method : {"auto", "ml", "tikhonov", "tv", "wavelet", "wavelet_tv"} or "module:function"
+        None of them needs tuning; docs/sense.md gives their criteria and options.
+    **options
+        The method's own.
+
+    Returns
+    -------
+    Result
+        With ``x`` of shape (y, x), and zero wherever every map is zero.
+    """
+    function = methods.load(method, methods.SENSE)
+    options = inputs.options(options, function, method)
+    data = inputs.coil_images(kspace, "kspace")
+    covariance = None if noise_cov is None else inputs.covariance(noise_cov, len(data))
+    coils = estimate_maps(data) if maps is None else inputs.coil_images(maps, "maps")
+    if coils.shape != data.shape:
+        raise ValueError(f"maps have shape {coils.shape}, but kspace has {data.shape}")
+    return replace(function(SenseProblem(data, coils, covariance), **options), method=method)
 
 
 def lambda_path(

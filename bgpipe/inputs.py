@@ -132,6 +132,30 @@ def matrix(A: Any, n_rows: int) -> Any:
     return A
 
 
+def coil_images(values: ArrayLike, name: str) -> NDArray:
+    """Return a complex array of shape (coil, y, x)."""
+    array = samples(values, name, complex)
+    if array.ndim != 3 or min(array.shape[1:]) < 2:
+        raise ValueError(f"{name} must have shape (coil, y, x), not {array.shape}")
+    if not array.any():
+        raise ValueError(f"{name} is all zero")
+    return array
+
+
+def covariance(values: ArrayLike, coils: int) -> NDArray:
+    """Return the coils' noise covariance; one number stands for a multiple of the identity."""
+    psi = samples(
+        np.eye(coils) * np.asarray(values) if np.ndim(values) == 0 else values, "noise_cov", complex
+    )
+    if psi.shape != (coils, coils):
+        raise ValueError(f"noise_cov has shape {psi.shape}, but there are {coils} coils")
+    if np.abs(psi - psi.conj().T).max() > 1e-5 * np.abs(psi).max():
+        raise ValueError("noise_cov is not Hermitian, so it is not positive definite")
+    if (spectrum := np.linalg.eigvalsh(psi))[0] <= 1e-13 * spectrum[-1]:
+        raise ValueError(f"noise_cov is not positive definite: an eigenvalue is {spectrum[0]:.3g}")
+    return psi
+
+
 def levels(value: int | None, shape: tuple[int, ...]) -> None:
     """Check that a wavelet depth suits this shape."""
     deepest = max(1, (min(shape) - 1).bit_length())
@@ -151,6 +175,9 @@ _POSITIVE = (Real, "a finite number above 0", lambda value: value > 0)
 _RANGES = {
     "max_iter": _COUNT,
     "per_decade": _COUNT,
+    "levels": _COUNT,
+    "step": _POSITIVE,
+    "tv_weight": _NOT_NEGATIVE,
     "tol": _NOT_NEGATIVE,
     "lam": _NOT_NEGATIVE,
     "var_e": _POSITIVE,

@@ -15,6 +15,14 @@ PATHS = {
     "iht": "bgpipe.solvers.thresholding:iht_path",
     "fista": "bgpipe.solvers.thresholding:fista_path",
 }
+SENSE = {
+    "ml": "bgpipe.solvers.mri.linear:ml",
+    "tikhonov": "bgpipe.solvers.mri.linear:tikhonov",
+    "tv": "bgpipe.solvers.mri.regularised:tv",
+    "wavelet": "bgpipe.solvers.mri.regularised:wavelet",
+    "wavelet_tv": "bgpipe.solvers.mri.regularised:regularised",
+    "auto": "bgpipe.solvers.mri.auto:auto",
+}
 
 
 def load(method: str, known: dict[str, str]) -> Callable[..., Any]:

@@ -46,13 +46,7 @@ class Request:
 
 def restore(request: Request, callback: Callable[..., object] | None = None) -> dict[str, Any]:
     """Read, restore and write; return a summary that JSON can hold."""
-    if request.plot and request.plot.suffix.lower() not in _PLOT_FORMATS:
-        raise ValueError(
-            f"{request.plot}: a plot's extension must be one of {' '.join(_PLOT_FORMATS)}"
-        )
-    output.check_places(
-        filter(None, [request.output, request.plot]), filter(None, [request.input, request.psf])
-    )
+    check_places(request.output, request.plot, request.input, request.psf)
     source = _read(request)
     output.check_format(request.output, source, request.dtype)
     psf = _psf(request, source)
@@ -89,6 +83,13 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
             lambda: restoration.overview(source, result, psf, request.boundary), request.plot
         )
     return summary
+
+
+def check_places(target: Path, plot: Path | None, *sources: Path | None) -> None:
+    """Refuse, before any work, an output or a plot that cannot be written."""
+    if plot and plot.suffix.lower() not in _PLOT_FORMATS:
+        raise ValueError(f"{plot}: a plot's extension must be one of {' '.join(_PLOT_FORMATS)}")
+    output.check_places(filter(None, [target, plot]), filter(None, sources))
 
 
 def summarise(source: Path, target: Path, result: Result, seconds: float) -> dict[str, Any]:

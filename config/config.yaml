@@ -23,3 +23,8 @@ studies:
     isnr: [10]
     eta: [0.1, 0.5, 1, 2, 4]
     seeds: 3
+  sense:
+    image: [brain]
+    R: [4]
+    isnr: [31.9] # plain SENSE then gives the slides' 13.7 dB
+    seeds: 2

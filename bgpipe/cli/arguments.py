@@ -54,6 +54,17 @@ def parse(argv: list[str]) -> dict[str, Any]:
     _files(deconvolve)
     _blur(deconvolve)
     _restoration(deconvolve)
+
+    sense = command(
+        "sense",
+        "restore:sense",
+        "reconstruct an undersampled multi-coil MRI slice",
+        "kspace.cfl -o image.cfl --plot",
+        "kspace.npy --maps maps.npy --method wavelet_tv -o image.nc",
+        note="K-space is centred, and zero where not sampled. Files are CFL, NPY, MAT or netCDF.",
+    )
+    _files(sense)
+    _scan(sense)
     return vars(parser.parse_args(argv))
 
 
@@ -85,6 +96,16 @@ def _blur(parser: ArgumentParser) -> None:
     add("--normalize-psf", action="store_true", help="scale the PSF to sum to 1")
     add("--flip-psf", action="store_true", help="reverse the PSF, if it is a correlation kernel")
     add("--boundary", choices=("unknown", "periodic"), help="outside the frame (default: unknown)")
+
+
+def _scan(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("the scan").add_argument
+    add("--maps", type=Path, help="coil sensitivities (default: from the calibration block)")
+    add("--maps-variable", metavar="NAME", help="which array of the maps' file")
+    add("--noise-cov", type=Path, metavar="FILE", help="the coils' noise covariance, if known")
+    add("--coil-axis", type=int, metavar="AXIS", help="default: 3 in CFL, else the shortest")
+    add("--method", help="auto (default), ml, tikhonov, tv, wavelet or wavelet_tv")
+    add("--max-iter", type=int, metavar="N", help="the most iterations")
 
 
 def _restoration(parser: ArgumentParser) -> None:

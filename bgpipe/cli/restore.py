@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from bgpipe.reconstruction import reconstruct
 from bgpipe.restoration import Request, restore
 
 _MODELS = {"identity": "spikes", "stationary": "image (translation-invariant wavelets)"}
@@ -22,6 +23,16 @@ def signal(json: bool = False, **arguments: Any) -> None:
     with progress() as callback:
         summary = restore(Request(**known, options=arguments), callback)
     report(summary, known["plot"], json)
+
+
+def sense(
+    input: Path, output: Path, json: bool = False, plot: Path | bool | None = None, **options: Any
+) -> None:
+    """Run ``bgpipe sense``."""
+    figure = plot_path(plot, output)
+    with progress() as callback:
+        summary = reconstruct(input, output, plot=figure, callback=callback, **options)
+    report(summary, figure, json)
 
 
 def plot_path(plot: Path | bool | None, output: Path) -> Path | None:
@@ -51,6 +62,8 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
         return
     params = summary["params"]
     lines = {"model": f"{_MODELS.get(summary['basis'], summary['basis'])}, by {summary['method']}"}
+    if summary["method"] in ("ml", "tikhonov", "tv"):
+        lines["model"] = summary["method"]
     if "var_e" in params:
         lines["noise"] = f"standard deviation {_span(np.sqrt(params['var_e']), '.4g')}"
     if "p" in params and summary["method"] != "mcmc":

@@ -9,6 +9,7 @@ from bgpipe.figures import style
 from bgpipe.files import Measurement
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
+from bgpipe.model.sense import centred_fft
 
 _MAX_LINES = 3  # more traces than this are shown as an image
 _PROGRESS = {
@@ -45,6 +46,23 @@ def overview(source: Measurement, result: Result, psf: NDArray | None, boundary:
     noise = result.params.get("var_e")
     level = "" if noise is None else f", noise σ = {np.sqrt(np.mean(noise)):.3g}"
     figure.suptitle(f"{result.method}: {model}{level}")
+    return figure
+
+
+def reconstruction(kspace: NDArray, result: Result) -> Figure:
+    """Draw the figure of ``bgpipe sense --plot``: the aliased input beside the image."""
+    figure = style.new_figure(6.4)
+    *axes, progress = figure.subplots(2, 2).flat
+    aliased = np.linalg.norm(centred_fft(kspace, inverse=True), axis=0)
+    panels = {
+        "zero-filled input": aliased,
+        "magnitude": np.abs(result.x),
+        "phase": np.angle(result.x),
+    }
+    _draw_pictures(
+        axes, {title: picture[None] for title, picture in panels.items()}, same_scale=False
+    )
+    _draw_progress(progress, result)
     return figure
 
 

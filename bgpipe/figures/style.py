@@ -32,13 +32,24 @@ RC: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 
-_KEYS = {"p": "$p$ = {:g}", "isnr": "iSNR = {:g} dB", "eta": r"$\eta$ = {:g}", "image": "{}"}
+_KEYS = {
+    "p": "$p$ = {:g}",
+    "isnr": "iSNR = {:g} dB",
+    "eta": r"$\eta$ = {:g}",
+    "image": "{}",
+    "R": "$R$ = {:g}",
+}
 _METHODS = {
     "em": ("EM posterior mean", "*"),
     "auto": ("auto", "D"),
     "mmap": ("MMAP", "o"),
     "iht": ("IHT, oracle λ", "s"),
     "fista": ("FISTA, oracle λ", "^"),
+    "ml": ("SENSE", "s"),
+    "tikhonov": ("Tikhonov", "^"),
+    "tv": ("TV", "o"),
+    "wavelet": ("W", "v"),
+    "wavelet_tv": ("W-TV", "P"),
     "known_parameters": ("known parameters", "x"),
     "known_support": ("known support", "+"),
 }

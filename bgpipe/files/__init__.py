@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
-from bgpipe.files import arrays, pictures, tables
+from bgpipe.files import arrays, bart, pictures, tables
 from bgpipe.files.measurement import Measurement, Selection
 
 __all__ = ["Measurement", "Selection", "format_of", "read"]
@@ -34,6 +34,7 @@ FORMATS = {
     ".csv": _table(","),
     **dict.fromkeys((".tsv", ".txt"), _table("\t")),
     **dict.fromkeys((".nc", ".nc4"), Format("netcdf", arrays.read_netcdf)),
+    ".cfl": Format("cfl", bart.read_cfl, bart.write_cfl),
     ".mat": Format("mat", arrays.read_mat, arrays.write_mat),
     ".wav": Format("wav", arrays.read_wav, arrays.write_wav),
     **dict.fromkeys((".fits", ".fit", ".fts"), Format("fits", arrays.read_fits, arrays.write_fits)),

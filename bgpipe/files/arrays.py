@@ -1,4 +1,4 @@
-"""Formats that hold arrays of numbers: NumPy, MATLAB, FITS, netCDF, WAV and BART."""
+"""Formats that hold arrays of numbers: NumPy, MATLAB, FITS, netCDF and WAV."""
 
 import warnings
 import zipfile

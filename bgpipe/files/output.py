@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.atomic import replacing
-from bgpipe.files import Measurement, format_of
+from bgpipe.files import Measurement, bart, format_of
 from bgpipe.model.result import Result
 
 _TYPES = {
@@ -76,6 +76,9 @@ def write(path: Path, result: Result, like: Measurement, dtype: str | None = Non
         else:
             values, clipped = _encode(result.x, stored_type(kind.name, like, dtype), like)
             kind.write(partial, values, like)
+        if kind.name == "cfl":
+            with replacing(bart.header_of(path)) as header:
+                header.write_text(bart.header_text(result.x, like))
     return clipped
 
 

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 _NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
-_DAMAGED = re.compile(rf"(?i:n/?a|null|none)|{_SPREADSHEET_ERROR}|\D{{0,8}}\d+[.,]\d{{2,}}\D{{0,3}}")
+_DAMAGED = re.compile(
+    rf"(?i:n/?a|null|none)|{_SPREADSHEET_ERROR}|\D{{0,8}}\d+[.,]\d{{2,}}\D{{0,3}}"
+)
 _COMMENT = re.compile(rf"(?!{_SPREADSHEET_ERROR})#|```")
 # Full-width forms and the minus sign become ASCII.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 0x2D}
@@ -58,7 +60,9 @@ def parse(path: Path, decimal: str | None) -> list[Column]:
     rows = _rows(raw.decode(json.detect_encoding(raw), "replace").translate(_PLAIN), decimal)
     body = [cells for _, cells in rows if not _COMMENT.match(cells[0])]
     sample = body[len(body) // 4 :][:: max(1, len(body) // _SAMPLE)]
-    counts = Counter(i for cells in sample for i, cell in enumerate(cells) if _NUMBER.fullmatch(cell))
+    counts = Counter(
+        i for cells in sample for i, cell in enumerate(cells) if _NUMBER.fullmatch(cell)
+    )
     numeric = sorted(i for i, count in counts.items() if 2 * count >= max(counts.values()))
     if not numeric:
         raise ValueError("it has no column of numbers")
@@ -85,7 +89,10 @@ def _first_data_row(rows: list[list[str]], numeric: list[int], width: int) -> in
     def values(cells: list[str]) -> list[bool]:
         padded = cells + [""] * width
         usable = not _COMMENT.match(cells[0])
-        return [usable and bool(_NUMBER.fullmatch(padded[i]) or _DAMAGED.fullmatch(padded[i])) for i in numeric]
+        return [
+            usable and bool(_NUMBER.fullmatch(padded[i]) or _DAMAGED.fullmatch(padded[i]))
+            for i in numeric
+        ]
 
     start = next(i for i, cells in enumerate(rows) if values(cells)[0])
     # Numbers in the row above are headings, such as "time,1,2", unless there are headings already.

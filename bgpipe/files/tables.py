@@ -28,7 +28,9 @@ def read_table(path: Path, selection: Selection) -> Measurement:
         if selection.column != ("all",):
             signals = [_named(name, columns, listed) for name in selection.column]
     elif len(signals) == 1 and _evenly_spaced(signals[0]):
-        raise ValueError(f"it has no signal: column {listed} is evenly spaced; --column uses it all the same")
+        raise ValueError(
+            f"it has no signal: column {listed} is evenly spaced; --column uses it all the same"
+        )
     elif len(signals) > 1:
         signals[0].numbers()  # a damaged coordinate is the likelier fault
         raise ValueError(

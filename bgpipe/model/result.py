@@ -123,8 +123,10 @@ class Result:
             dims = [
                 d if self.basis == "identity" or d in channel else f"coef_{d}" for d in signal.dims
             ]
-            variables[name] = signal if name == "x" else (dims, values)
-        variables |= {name: (channel, value) for name, value in self.params.items()}
+            union = ["frame_basis"] * (values.ndim - signal.ndim)
+            variables[name] = signal if name == "x" else ([*union, *dims], values)
+        for name, value in self.params.items():
+            variables[name] = (channel or ("frame_basis", "band")[: np.ndim(value)], value)
         variables |= {f"history_{k}": ((*channel, "iteration"), v) for k, v in self.history.items()}
         variables |= {"converged": self.converged, "n_iter": self.n_iter}
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from bgpipe import methods
 from bgpipe.study.keys import Cell
 from bgpipe.study.schema import (
+    AXIS,
     LIST,
     Basis,
     Count,
@@ -144,6 +145,22 @@ class ImageDenoise(ImageDeconvolve):
     eta: NoBlur = [0.0]
 
 
+class Sense(Study):
+    """A picture seen by birdcage coils, with every R-th row of k-space."""
+
+    axes = ("image", "R", "isnr")
+    experiment = "bgpipe.study.mri"
+    built_in = {name: Method(call=call) for name, call in methods.SENSE.items()}
+    default_methods = tuple(methods.SENSE)
+    default_block = 5
+
+    image: Images
+    R: Annotated[list[Count], *AXIS]
+    isnr: Decibels
+    coils: Count = 8
+    calibration: Annotated[int, Field(ge=0)] = 0
+
+
 class Studies(Strict):
     """The studies; one set to null is left out."""
 
@@ -152,3 +169,4 @@ class Studies(Strict):
     deconvolve: Deconvolve | None = None
     image_deconvolve: ImageDeconvolve | None = None
     robustness: Robustness | None = None
+    sense: Sense | None = None

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 Cell = dict[str, Any]  # a point of a study's grid; with a seed, it is a run's key
 
-BUILT_IN_IMAGES = ("camera", "ascent", "aero")
+BUILT_IN_IMAGES = ("camera", "ascent", "aero", "brain")
 
 
 def canonical(value: float) -> float:

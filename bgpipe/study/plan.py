@@ -38,6 +38,7 @@ FIGURES = {
     "fig5": Figure("deconvolve", "bgpipe.figures.sweeps:deconvolution"),
     "fig6": Figure("image_deconvolve", "bgpipe.figures.pictures:deconvolution"),
     "robustness": Figure("robustness", "bgpipe.figures.robustness:against_eta"),
+    "sense": Figure("sense", "bgpipe.figures.sense:panel"),
 }
 
 

@@ -25,6 +25,9 @@ _NAMES = {
     "em": "posterior mean",
     "mmap": "IHT at λ^MMAP",
     "iht": "ℓ0 at its best λ",
+    "ml": "SENSE",
+    "tv": "TV",
+    "wavelet_tv": "wavelet + TV",
     "known_parameters": "posterior mean with the true parameters",
 }
 _SYMBOLS = {"p": "p", "var_x": "σx²", "var_e": "σe²"}
@@ -95,4 +98,12 @@ _BARBAULT = [
     _lead("Fig. 6: λ^MMAP is more robust (η ≥ 1)", "image_deconvolve", "mmap", "em", 0, _wide),
 ]
 
-SOURCES = {"Barbault, Kowalski and Soussen (2022)": _BARBAULT}
+_CHAARI = [
+    _lead("SENSE: wavelets gain 2.31 dB", "sense", "wavelet", "ml", 2.31),
+    _lead("SENSE: wavelets with TV gain 2.64 dB", "sense", "wavelet_tv", "ml", 2.64),
+    _lead("SENSE: TV adds 0.33 dB to wavelets", "sense", "wavelet_tv", "wavelet", 0.33),
+    _lead("SENSE: wavelets beat TV", "sense", "wavelet", "tv", 0),
+    _lead("SENSE: TV alone is worse than no regularisation", "sense", "ml", "tv", 0),
+]
+
+SOURCES = {"Barbault, Kowalski and Soussen (2022)": _BARBAULT, "Chaari (2011)": _CHAARI}

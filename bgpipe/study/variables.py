@@ -19,6 +19,7 @@ VARIABLES = {
     "image": Meaning("name of the image"),
     "isnr": Meaning("input signal-to-noise ratio", "dB"),
     "eta": Meaning("variance of the Gaussian blur", "pixel^2"),
+    "R": Meaning("undersampling factor"),
     "seed": Meaning("number of the realisation"),
     "method": Meaning("name of the method"),
     "lam": Meaning("regularisation weight of a sweep"),
@@ -33,6 +34,7 @@ VARIABLES = {
     "osnr_input": Meaning("signal-to-noise ratio of the measurement taken as the estimate", "dB"),
     # Scores
     "osnr": Meaning("output signal-to-noise ratio, at the oracle weight for a sweep", "dB"),
+    "osnr_inside": Meaning("output signal-to-noise ratio where the image is not zero", "dB"),
     "p_hat": Meaning("estimated rate of non-zero coefficients"),
     "var_x_hat": Meaning("estimated variance of the non-zero coefficients"),
     "var_e_hat": Meaning("estimated noise variance"),
@@ -46,5 +48,6 @@ VARIABLES = {
     "picture_clean": Meaning("true image", "1", _PLANE),
     "picture_observed": Meaning("measured image of seed 0", "1", _PLANE),
     "picture_restored": Meaning("restored image of seed 0", "1", _PLANE),
+    "picture_error": Meaning("modulus of the error of seed 0", "1", _PLANE),
 }
 BULK = ("y", "truth")

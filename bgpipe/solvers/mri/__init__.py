@@ -1,0 +1,1 @@
+"""Methods for parallel MRI: functions from a SenseProblem and options to a Result."""
