@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Box": "model.penalties",
     "Frame": "model.frames",
+    "FrameProblem": "model.hierarchy",
     "Power": "model.penalties",
     "Problem": "model.problem",
     "Result": "model.result",
@@ -18,7 +19,9 @@ _HOMES = {
     "denoise": "api",
     "gaussian_psf": "model.convolution",
     "lambda_path": "api",
+    "map_frame": "api",
     "ppxa": "solvers.ppxa",
+    "sample_frame": "api",
     "sense": "api",
     "solve": "api",
 }

@@ -1,6 +1,6 @@
 """The functions that users call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import inputs, methods
+from bgpipe.model.hierarchy import FrameProblem, Samples
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.model.sense import SenseProblem
@@ -34,10 +35,11 @@ def denoise(
     ----------
     y : array_like
         Real samples with 1, 2 or 3 axes, besides any channels.
-    method : {"auto", "em", "mmap", "iht", "fista"} or "module:function"
+    method : {"auto", "em", "mmap", "iht", "fista", "mcmc"} or "module:function"
         ``"auto"`` has nothing to tune. ``"em"`` and ``"mmap"`` are the paper's posterior mean and
         marginal MAP. ``"iht"`` and ``"fista"`` minimise ``½‖y − Hc‖² + λR(c)`` over the
-        coefficients c, for R the ℓ0 and the ℓ1 norm, and need ``lam=λ``.
+        coefficients c, for R the ℓ0 and the ℓ1 norm, and need ``lam=λ``. ``"mcmc"`` is
+        `sample_frame`, and needs ``delta``.
     basis : str
         Where x is sparse: ``"identity"`` for spikes, an orthogonal wavelet of PyWavelets, or
         ``"stationary"`` for auto's image model. ``"auto"`` chooses between spikes and an image
@@ -153,6 +155,79 @@ def sense(
     return replace(function(SenseProblem(data, coils, covariance), **options), method=method)
 
 
+def sample_frame(
+    y: ArrayLike,
+    delta: float,
+    *,
+    bases: Sequence[str] = ("db4", "db2"),
+    levels: int = 2,
+    tv: bool = False,
+    rng: Any = None,
+    **options: Any,
+) -> Samples:
+    """Sample a signal and the hyperparameters of its frame coefficients, under bounded noise.
+
+    The model is ``‖y − F*x‖∞ ≤ δ``, where F* sums the bases' periodised syntheses. Each band of
+    each basis has the density ``∝ exp(−|x|^p/γ)``, with p uniform and ``γ^(1/p)`` log-uniform.
+
+    Parameters
+    ----------
+    y : array_like
+        Real samples with 1 or 2 axes.
+    delta : float
+        δ, the bound of the uniform noise.
+    bases, levels
+        The frame: a union of orthogonal wavelets.
+    tv : bool
+        Adds the factor ``exp(−λ·TV(F*x))``. Then p, γ and λ are empirical-Bayes point estimates.
+    rng : int or numpy.random.Generator, optional
+        Fixes the result.
+    **options
+        ``n_sweeps`` for each chain; ``chains`` (4); ``method``, ``"slice"`` or the slides' own
+        Metropolis-Hastings move, ``"slides"``; the priors' intervals ``exponents`` (0.3 to 3) and
+        ``scales`` (1e-6 to 100 times the data's root mean square); and ``callback``.
+
+    Returns
+    -------
+    Samples
+        ``x`` and ``std`` are the signal's posterior mean and standard deviation. ``params`` holds
+        the means ``p`` and ``gamma`` and the modes ``p_map`` and ``gamma_map``, of shape
+        (basis, band) with bands in the order of ``pywt.wavedec2``. ``converged`` is true if every
+        R-hat is at most 1.05 and every effective sample size at least 100.
+    """
+    function = methods.load("sample", methods.FRAME)
+    options = inputs.options(options, function, "sample_frame")
+    return function(_frame_problem(y, delta, bases, levels), tv=tv, rng=rng, **options)
+
+
+def map_frame(
+    y: ArrayLike,
+    delta: float,
+    *,
+    bases: Sequence[str] = ("db4", "db2"),
+    levels: int = 2,
+    **options: Any,
+) -> Result:
+    """Minimise ``Σ|x|^p/γ + λ·TV(F*x)`` subject to ``‖y − F*x‖∞ ≤ δ``, by PPXA.
+
+    Parameters
+    ----------
+    y, delta, bases, levels
+        As for `sample_frame`.
+    **options
+        ``p``, ``gamma`` and ``lam``, such as `sample_frame` estimates. A band with p below 1 gets
+        the Laplace law of the same mean modulus, which is convex. By default p is 1, γ is the
+        band's mean modulus in the data and λ is 0. Also ``max_iter``, ``tol`` and ``callback``.
+
+    Returns
+    -------
+    Result
+    """
+    function = methods.load("map", methods.FRAME)
+    options = inputs.options(options, function, "map_frame")
+    return function(_frame_problem(y, delta, bases, levels), **options)
+
+
 def lambda_path(
     y: ArrayLike,
     lams: Iterable[float] | None = None,
@@ -242,11 +317,20 @@ def _problems(
     ]
     inputs.basis(basis, method)
     inputs.levels(levels, shape)
-    if basis == "auto":
+    if basis == "auto" and method != "mcmc":
         voters = problems[:: -(-len(problems) // _VOTERS)]
         spikes = 2 * sum(map(prefers_spikes, voters)) > len(voters)
         basis = "identity" if spikes else "stationary" if method == "auto" else "db4"
     return [replace(problem, basis=basis) for problem in problems]
+
+
+def _frame_problem(y: ArrayLike, delta: float, bases: Sequence[str], levels: int) -> FrameProblem:
+    data = inputs.samples(y, "y")
+    if data.ndim > 2 or min(data.shape) < 2:
+        raise ValueError(f"y must have 1 or 2 axes, each longer than 1; its shape is {data.shape}")
+    inputs.in_range("delta", delta)
+    inputs.levels(levels, data.shape)
+    return FrameProblem(data, delta, (bases,) if isinstance(bases, str) else tuple(bases), levels)
 
 
 def _system(A: Any, y: ArrayLike) -> Problem:

@@ -176,12 +176,22 @@ _RANGES = {
     "max_iter": _COUNT,
     "per_decade": _COUNT,
     "levels": _COUNT,
+    "chains": _COUNT,
+    "n_sweeps": _COUNT,
+    "delta": _POSITIVE,
     "step": _POSITIVE,
     "tv_weight": _NOT_NEGATIVE,
     "tol": _NOT_NEGATIVE,
     "lam": _NOT_NEGATIVE,
     "var_e": _POSITIVE,
 }
+
+
+def in_range(name: str, value: Any) -> None:
+    """Check one of the numbers that several methods take."""
+    kind, wanted, within = _RANGES[name]
+    if not (isinstance(value, kind) and abs(value) < np.inf and within(value)):  # type: ignore[arg-type, operator]
+        raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
 
 def options(given: dict[str, Any], function: Callable[..., Any], method: str) -> dict[str, Any]:
@@ -193,10 +203,7 @@ def options(given: dict[str, Any], function: Callable[..., Any], method: str) ->
         taken = ", ".join(list(signature(function).parameters)[1:])
         raise TypeError(f"method {method!r}: {error}; its options are {taken}") from None
     for name in given.keys() & _RANGES.keys():
-        kind, wanted, within = _RANGES[name]
-        value: Any = given[name]
-        if not (isinstance(value, kind) and isfinite(given[name]) and within(value)):
-            raise ValueError(f"{name} must be {wanted}, not {value!r}")
+        in_range(name, given[name])
     if not callable(given.get("callback", print)):
         raise TypeError(f"callback must be callable, not {given['callback']!r}")
     return given

@@ -8,6 +8,7 @@ SPARSE = {
     "auto": "bgpipe.solvers.auto:auto",
     "em": "bgpipe.solvers.em:em",
     "mmap": "bgpipe.solvers.em:mmap",
+    "mcmc": "bgpipe.solvers.mcmc.sample:denoise",
     "iht": "bgpipe.solvers.thresholding:iht",
     "fista": "bgpipe.solvers.thresholding:fista",
 }
@@ -22,6 +23,10 @@ SENSE = {
     "wavelet": "bgpipe.solvers.mri.regularised:wavelet",
     "wavelet_tv": "bgpipe.solvers.mri.regularised:regularised",
     "auto": "bgpipe.solvers.mri.auto:auto",
+}
+FRAME = {
+    "sample": "bgpipe.solvers.mcmc.sample:sample",
+    "map": "bgpipe.solvers.mcmc.variational:variational",
 }
 
 

@@ -28,3 +28,12 @@ studies:
     R: [4]
     isnr: [31.9] # plain SENSE then gives the slides' 13.7 dB
     seeds: 2
+  frame_table: # short chains; paper.yaml has the full ones
+    delta: [1.0e-4]
+    seeds: 2
+    options: {mcmc: {n_sweeps: 1500}, slides: {n_sweeps: 500}}
+  frame_denoise:
+    image: [camera]
+    delta: [30]
+    seeds: 1
+    options: {mcmc: {n_sweeps: 600}, mcmc_tv: {n_sweeps: 500}, slides: {n_sweeps: 300}}

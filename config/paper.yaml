@@ -7,3 +7,10 @@ studies:
     seeds: 20
   sense:
     seeds: 10
+  frame_table:
+    seeds: 8
+    options: {mcmc: {n_sweeps: 3000}, slides: {n_sweeps: 3000}}
+  frame_denoise:
+    image: [camera, ascent, aero]
+    seeds: 2
+    options: {mcmc: {n_sweeps: 3000}, mcmc_tv: {n_sweeps: 3000}, slides: {n_sweeps: 1000}}

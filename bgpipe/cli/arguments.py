@@ -42,6 +42,11 @@ def parse(argv: list[str]) -> dict[str, Any]:
     )
     _files(denoise)
     _restoration(denoise)
+    add = denoise.add_argument_group("for --method mcmc").add_argument
+    add("--delta", type=float, metavar="D", help="the bound of the uniform noise")
+    add("--tv", action="store_true", help="add total variation to the prior")
+    add("--n-sweeps", type=int, metavar="N", help="the length of each chain")
+    add("--seed", type=int, dest="rng", metavar="N", help="of the random numbers (default: 0)")
 
     deconvolve = command(
         "deconvolve",
@@ -128,7 +133,7 @@ def _restoration(parser: ArgumentParser) -> None:
     add("--dtype", choices=_DTYPES, metavar="TYPE", help=f"the type to store: {', '.join(_DTYPES)}")
 
     add = parser.add_argument_group("the method (the defaults need no tuning)").add_argument
-    add("--method", help="auto (default), em, mmap, iht, fista or module:function")
+    add("--method", help="auto (default), em, mmap, iht, fista, mcmc or module:function")
     add("--basis", help="auto (default), identity for spikes, stationary for images, or a wavelet")
     add("--levels", type=int, metavar="N", help="a wavelet's depth")
     add("--var-e", type=float, metavar="VARIANCE", help="the noise's variance, if it is known")

@@ -38,6 +38,7 @@ _KEYS = {
     "eta": r"$\eta$ = {:g}",
     "image": "{}",
     "R": "$R$ = {:g}",
+    "delta": r"$\delta$ = {:g}",
 }
 _METHODS = {
     "em": ("EM posterior mean", "*"),
@@ -50,6 +51,9 @@ _METHODS = {
     "tv": ("TV", "o"),
     "wavelet": ("W", "v"),
     "wavelet_tv": ("W-TV", "P"),
+    "mcmc": ("wavelets", "o"),
+    "mcmc_tv": ("wavelets + TV", "P"),
+    "slides": ("the slides' move", "v"),
     "known_parameters": ("known parameters", "x"),
     "known_support": ("known support", "+"),
 }

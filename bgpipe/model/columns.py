@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from bgpipe.model.operators import Operator
 from bgpipe.model.problem import Problem
+from bgpipe.model.stencils import Stencils, probe, sites
 
 _NORM_PROBES = 400  # for a relative error of 7%
 _MAX_GRAM_ENTRIES = 30_000_000
@@ -70,21 +71,17 @@ def seen(problem: Problem) -> NDArray:
 
 
 class Gram(NamedTuple):
-    """HᵀH, as sparse stencils on a periodic grid of three axes.
+    """HᵀH, as stencils on a grid where each coefficient lies near those it is correlated with.
 
-    Each coefficient has a site on the grid, near those that it is correlated with. Row n of HᵀH is
-    stencil ``kind[n]`` placed at site n, so a convolution stores one stencil, a convolution of
-    wavelets one for each place in a cell of side ``2**levels``, and a matrix one for each column.
+    A convolution has one stencil, a convolution of wavelets one for each site of a cell of side
+    ``2**levels``, and a matrix one for each column.
 
     Attributes
     ----------
     shape : numpy.ndarray
-        The grid's three sizes.
-    kind : numpy.ndarray
-        The stencil of each site.
-    bounds, offsets, values : numpy.ndarray
-        Entries ``bounds[k]:bounds[k + 1]`` are stencil k's: offsets along each axis, in
-        ``[0, size)``, and inner products.
+        The grid's sizes, along three axes.
+    stencils : Stencils
+        The inner products.
     order : numpy.ndarray
         The coefficient at each site.
     coherence : float
@@ -92,17 +89,14 @@ class Gram(NamedTuple):
     """
 
     shape: NDArray
-    kind: NDArray
-    bounds: NDArray
-    offsets: NDArray
-    values: NDArray
+    stencils: Stencils
     order: NDArray
     coherence: float
 
     @property
-    def stencils(self) -> tuple[Any, ...]:
-        """The arrays that kernels need."""
-        return self[:5]
+    def arrays(self) -> tuple[NDArray, ...]:
+        """What kernels need."""
+        return self.shape, *self.stencils
 
 
 def gram(problem: Problem, norms: NDArray, negligible: float) -> Gram | None:
@@ -116,27 +110,18 @@ def gram(problem: Problem, norms: NDArray, negligible: float) -> Gram | None:
     period = 2**wavelet.levels if wavelet else 1
     if period ** len(grid) > _MAX_STENCILS:
         return None
-    order = np.arange(prod(grid)).reshape(grid)
-    for band in wavelet.bands if wavelet else ():
-        half = 2 ** (band.level - 1)
-        sites = tuple(slice(detail * half, None, 2 * half) for detail in band.detail)
-        order[sites] = np.arange(band.span.start, band.span.stop).reshape(band.shape)
-    site_of = np.empty(order.size, int)
-    site_of[order.ravel()] = np.arange(order.size)
+    order, coherence = sites(grid, wavelet), 0.0
 
-    offsets, values, row, coherence = [], [], np.empty(order.size), 0.0
-    cell = np.arange(period ** len(grid)).reshape((period,) * len(grid))
-    for site in np.ndindex(cell.shape):
-        column = int(order[site])
-        problem.operator.apply_normal(_unit(order.size, column), row)
-        kept = np.flatnonzero(np.abs(row) > max(negligible, 1e-14 * norms.max()))
-        offsets.append((np.transpose(np.unravel_index(site_of[kept], grid)) - site) % grid)
-        values.append(row[kept])
-        correlations = np.abs(row[kept]) / np.sqrt(norms[kept] * norms[column])
-        coherence = correlations[kept != column].max(initial=coherence)
-    kind, bounds = np.tile(cell, [n // period for n in grid]), np.cumsum([0, *map(len, values)])
-    entries = np.concatenate(offsets), np.concatenate(values)
-    return Gram(*_packed(grid, kind, bounds, *entries), order.ravel(), coherence)
+    def normal(unit: NDArray) -> NDArray:
+        nonlocal coherence
+        row = np.empty_like(unit)
+        problem.operator.apply_normal(unit, row)
+        squares = row**2 / norms * (1 - unit)
+        coherence = max(coherence, float(np.sqrt(squares.max() / (norms @ unit))))
+        return row
+
+    found = probe(normal, order, order, period, max(negligible, 1e-14 * norms.max()))
+    return Gram(np.array((1, 1, *grid)[-3:]), found, order.ravel(), coherence)
 
 
 def _matrix_gram(matrix: Any, norms: NDArray, negligible: float) -> Gram | None:
@@ -157,19 +142,9 @@ def _matrix_gram(matrix: Any, norms: NDArray, negligible: float) -> Gram | None:
     links = sparse.csr_array((values[alike], (rows[alike], cols[alike])), shape=(n, n))
     order = reverse_cuthill_mckee(links, symmetric_mode=True)
     site_of = np.argsort(order)
-    stencils = sparse.csr_array((values, (rows, (site_of[cols] - site_of[rows]) % n)), shape=(n, n))
-    packed = _packed((n,), order, stencils.indptr, stencils.indices[:, None], stencils.data)
-    return Gram(*packed, order, coherence)
-
-
-def _packed(
-    grid: tuple[int, ...], kind: NDArray, bounds: NDArray, offsets: NDArray, values: NDArray
-) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray]:
-    lacking = 3 - len(grid)
-    padded = np.zeros((len(offsets), 3), np.uint32)
-    padded[:, lacking:] = offsets
-    shape = np.array([1] * lacking + list(grid))
-    return shape, kind.ravel().astype(np.int32), bounds.astype(np.int64), padded, values
+    shifted = sparse.csr_array((values, (rows, (site_of[cols] - site_of[rows]) % n)), shape=(n, n))
+    found = Stencils.packed(order, shifted.indptr, shifted.indices[:, None], shifted.data)
+    return Gram(np.array([1, 1, n]), found, order, coherence)
 
 
 def _padded(data: NDArray, problem: Problem) -> NDArray:

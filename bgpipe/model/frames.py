@@ -1,6 +1,7 @@
 """Tight frames made of orthonormal wavelet bases."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,16 @@ class Frame:
         """Return the parts of x in the range of F, ``FF*x/ν``, and in the null space of F*."""
         in_range = self.analyse(self.synthesise(coef)) / self.redundancy
         return in_range, coef - in_range
+
+    def per_band(self, values: Any, name: str) -> NDArray:
+        """Return a user's one value, or one for each (basis, band), in that shape."""
+        shape = self.redundancy, len(self.bands)
+        try:
+            return np.broadcast_to(np.asarray(values, float), shape).copy()
+        except ValueError:
+            raise ValueError(
+                f"{name} must be one number or have shape (basis, band) = {shape}"
+            ) from None
 
     def per_coefficient(self, values: NDArray | float) -> NDArray:
         """Spread one value for each (basis, band) over the coefficients."""

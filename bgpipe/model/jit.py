@@ -47,5 +47,8 @@ def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Any]:
 
 
 def helper(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels of the same file call, and that allocates nothing."""
+    """Compile a function for the kernels of its own file.
+
+    It counts no references, so it must neither allocate nor hand an array back to a kernel.
+    """
     return numba.njit(**_OPTIONS, **_INLINED)(function)

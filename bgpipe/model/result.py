@@ -57,12 +57,12 @@ class Result:
     channel_axis: int | None = None
     labels: dict[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def stacked(cls, results: list[Self], axis: int) -> Self:
+    @staticmethod
+    def stacked(results: "list[Result]", axis: int) -> "Result":
         """Join the results of several channels."""
         first = results[0]
         arrays: dict[str, Any] = {
-            name: np.stack([getattr(result, name) for result in results], axis)
+            name: np.stack([getattr(result, name) for result in results], axis - first.x.ndim - 1)
             for name in first._arrays()
         }
         history = {
@@ -71,8 +71,9 @@ class Result:
             )
             for name in dict.fromkeys(name for result in results for name in result.history)
         }
-        return replace(
-            first,
+        return Result(
+            method=first.method,
+            basis=first.basis,
             params={name: np.array([r.params[name] for r in results]) for name in first.params},
             converged=all(result.converged for result in results),
             n_iter=max(result.n_iter for result in results),
@@ -85,9 +86,14 @@ class Result:
         """Return the result with the axes of length 1 that `shape` has."""
         arrays: dict[str, Any] = {}
         for name, values in self._arrays().items():
-            sizes = iter(values.shape)
-            padded = [next(sizes) if n > 1 else 1 for n in shape]
-            arrays[name] = values.reshape(padded if max(shape) > 1 else [*shape[:-1], -1])
+            union = values.ndim - self.x.ndim  # a frame's coefficients have an axis of bases
+            sizes = iter(values.shape[union:])
+            padded = (
+                [next(sizes) if n > 1 else 1 for n in shape]
+                if max(shape) > 1
+                else [*shape[:-1], -1]
+            )
+            arrays[name] = values.reshape(*values.shape[:union], *padded)
         return replace(self, **arrays)
 
     def labelled_like(self, source: Any) -> Self:
@@ -126,7 +132,7 @@ class Result:
             union = ["frame_basis"] * (values.ndim - signal.ndim)
             variables[name] = signal if name == "x" else ([*union, *dims], values)
         for name, value in self.params.items():
-            variables[name] = (channel or ("frame_basis", "band")[: np.ndim(value)], value)
+            variables[name] = ((*channel, "frame_basis", "band")[: np.ndim(value)], value)
         variables |= {f"history_{k}": ((*channel, "iteration"), v) for k, v in self.history.items()}
         variables |= {"converged": self.converged, "n_iter": self.n_iter}
 

@@ -58,7 +58,7 @@ class Wavelet(Operator):
         if levels < 1 or any(n % 2**levels for n in grid):
             raise ValueError(f"levels={levels} must be positive, and 2**levels must divide {grid}")
         super().__init__(prod(grid), prod(grid))
-        self.grid, self.levels = grid, levels
+        self.name, self.grid, self.levels = name, grid, levels
         filters = orthogonal_filters(name)
         length = filters.shape[1]
         shift, phase = np.divmod(np.tile(np.arange(length) + 1 - length // 2, (2, 1)), 2)

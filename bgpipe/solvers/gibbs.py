@@ -43,7 +43,7 @@ class Chain:
         """Whether the columns are correlated enough, and the sweeps cheap enough."""
         if self.gram is None or self.gram.coherence < _INCOHERENT:
             return False
-        per_site = self.theta.p * self.gram.values.size / (self.gram.bounds.size - 1)
+        per_site = self.theta.p * np.diff(self.gram.stencils.bounds).mean()
         return per_site < 100 or per_site * self.x.size < _MAX_SWEEP_COST
 
     def run(self, n_sweeps: int, inclusion: NDArray, monitor: Monitor) -> Belief:
@@ -70,7 +70,7 @@ class Chain:
         assert self.gram is not None
         order, tile = self.gram.order, self._tile(self.gram.shape)
         x, *fixed = (values[order] for values in (self.x, correlation, self.norms, effort))
-        sweep(x, *fixed, self.gram.stencils, tile, *self.theta, self.rng.integers(2**31))
+        sweep(x, *fixed, self.gram.arrays, tile, *self.theta, self.rng.integers(2**31))
         if np.isfinite(x).all():
             self.x[order] = x
 

@@ -18,6 +18,7 @@ from bgpipe.study.schema import (
     Images,
     Names,
     NoBlur,
+    Number,
     Options,
     Rates,
     Strict,
@@ -51,6 +52,7 @@ class Study(Strict):
     seeds: Count | None = None
     methods: Names | None = None
     block: Count | None = None
+    options: dict[str, Options] = {}
 
     def cells(self) -> Iterator[Cell]:
         """Yield each point of the grid."""
@@ -161,6 +163,46 @@ class Sense(Study):
     calibration: Annotated[int, Field(ge=0)] = 0
 
 
+def _sampler(**options: Any) -> Method:
+    return Method(call=methods.FRAME["sample"], options=options)
+
+
+class _OnFrame(Study):
+    default_block = 1
+
+    delta: Annotated[list[Annotated[Number, Field(gt=0)]], *AXIS]
+    bases: Annotated[list[Basis], *LIST] = ["db4", "db2"]
+    levels: Annotated[Count, Field(le=6)] = 2
+
+
+class FrameTable(_OnFrame):
+    """Generalised-Gaussian coefficients whose hyperparameters are to be found."""
+
+    axes = ("delta",)
+    experiment = "bgpipe.study.frame_table"
+    built_in = {"mcmc": _sampler(), "slides": _sampler(method="slides")}
+    default_methods = tuple(built_in)
+
+    shape: Annotated[list[Annotated[Count, Field(ge=2)]], *LIST, Field(max_length=2)] = [128, 128]
+
+
+class FrameDenoise(_OnFrame):
+    """A small picture in uniform noise."""
+
+    axes = ("image", "delta")
+    experiment = "bgpipe.study.frame_denoise"
+    built_in = {
+        "variational": Method(call=methods.FRAME["map"]),
+        "mcmc": _sampler(),
+        "mcmc_tv": _sampler(tv=True),
+        "slides": _sampler(method="slides"),
+    }
+    default_methods = tuple(built_in)
+
+    image: Images
+    side: Count = 128
+
+
 class Studies(Strict):
     """The studies; one set to null is left out."""
 
@@ -170,3 +212,5 @@ class Studies(Strict):
     image_deconvolve: ImageDeconvolve | None = None
     robustness: Robustness | None = None
     sense: Sense | None = None
+    frame_table: FrameTable | None = None
+    frame_denoise: FrameDenoise | None = None

@@ -23,15 +23,18 @@ class Config(Strict):
 
     def methods_of(self, name: str) -> dict[str, Method]:
         """Return the methods that a study runs, with any that they take their λ from."""
-        study, chosen = self.active[name], {}
-        for method in study.methods or study.default_methods:
-            if method not in study.built_in:
-                known = ", ".join(study.built_in)
-                raise ValueError(f"studies.{name}.methods: {method!r} is not one of {known}")
-            if source := study.built_in[method].lam_from:
-                chosen[source] = study.built_in[source]
-            chosen[method] = study.built_in[method]
-        return chosen
+        study = self.active[name]
+        known, wanted = study.built_in, list(study.methods or study.default_methods)
+        for key, names in {"methods": wanted, "options": study.options}.items():
+            for method in set(names) - known.keys():
+                raise ValueError(
+                    f"studies.{name}.{key}: {method!r} is not one of {', '.join(known)}"
+                )
+        needed = [m for method in wanted for m in (known[method].lam_from, method) if m]
+        return {
+            m: known[m].model_copy(update={"options": known[m].options | study.options.get(m, {})})
+            for m in needed
+        }
 
     @model_validator(mode="after")
     def _methods_exist(self) -> Self:

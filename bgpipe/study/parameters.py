@@ -15,7 +15,11 @@ def run(job: dict[str, Any]) -> None:
     rows = []
     for path in map(Path, job["inputs"]):
         summary = json.loads(path.read_bytes())
-        params = {name: np.atleast_1d(value) for name, value in summary.pop("params").items()}
+        params = {
+            name: np.atleast_1d(value)
+            for name, value in summary["params"].items()
+            if np.ndim(value) < 2
+        }
         facts = {
             name: summary[name]
             for name in ("input", "output", "method", "basis", "converged", "n_iter", "clipped")

@@ -39,6 +39,8 @@ FIGURES = {
     "fig6": Figure("image_deconvolve", "bgpipe.figures.pictures:deconvolution"),
     "robustness": Figure("robustness", "bgpipe.figures.robustness:against_eta"),
     "sense": Figure("sense", "bgpipe.figures.sense:panel"),
+    "frame_table": Figure("frame_table", "bgpipe.figures.frames:table"),
+    "frame_denoise": Figure("frame_denoise", "bgpipe.figures.frames:denoising"),
 }
 
 

@@ -25,6 +25,8 @@ _NAMES = {
     "em": "posterior mean",
     "mmap": "IHT at λ^MMAP",
     "iht": "ℓ0 at its best λ",
+    "mcmc": "wavelets",
+    "mcmc_tv": "wavelets + TV",
     "ml": "SENSE",
     "tv": "TV",
     "wavelet_tv": "wavelet + TV",
@@ -76,6 +78,29 @@ def _recovery(text: str, study: str, where: Selection = _whole) -> list[Claim]:
     return [about(name) for name in _SYMBOLS]
 
 
+def _table_error(name: str, estimate: str, bound: float, method: str = "mcmc") -> Claim:
+    """Claim that a hyperparameter is found as well as the worst entry of the slides' table."""
+
+    def measure(results: xr.Dataset) -> xr.DataArray:
+        found = results[f"{name}_{estimate}"].sel({"method": method})
+        return ((found / results[name] - 1) ** 2).median(["basis", "band"])
+
+    text = f"Table: {estimate.upper()} finds the {name}" + " with the slides' own move" * (
+        method != "mcmc"
+    )
+    quantity = "squared relative error, median over groups"
+    return Claim(text, "frame_table", (method,), quantity, measure, "≤", bound, "")
+
+
+def _gain(text: str, method: str, bound: float) -> Claim:
+    """Claim that denoising under bounded noise gains at least `bound`."""
+
+    def measure(results: xr.Dataset) -> xr.DataArray:
+        return results.osnr.sel({"method": method}) - results.osnr_input
+
+    return Claim(text, "frame_denoise", (method,), "oSNR − input SNR", measure, "≥", bound, " dB")
+
+
 _PRECISE = 'Fig. 4: parameters are "recovered precisely whenever η ≤ 0.3", η a '
 _BARBAULT = [
     *_recovery("Fig. 1: in denoising, EM recovers the parameters", "denoise"),
@@ -104,6 +129,17 @@ _CHAARI = [
     _lead("SENSE: TV adds 0.33 dB to wavelets", "sense", "wavelet_tv", "wavelet", 0.33),
     _lead("SENSE: wavelets beat TV", "sense", "wavelet", "tv", 0),
     _lead("SENSE: TV alone is worse than no regularisation", "sense", "ml", "tv", 0),
+    *(
+        _table_error(name, estimate, bound)
+        for estimate, bound in [("mmse", 0.044), ("map", 0.052)]
+        for name in ("exponent", "gamma")
+    ),
+    _table_error("gamma", "mmse", 0.044, "slides"),
+    _gain("Denoising: the variational solution gains 1.04 dB", "variational", 1.04),
+    _gain("Denoising: wavelets gain 1.84 dB", "mcmc", 1.84),
+    _gain("Denoising: wavelets with TV gain 2.06 dB", "mcmc_tv", 2.06),
+    _gain("Denoising: wavelets gain 1.84 dB with the slides' own move", "slides", 1.84),
+    _lead("Denoising: TV adds 0.22 dB", "frame_denoise", "mcmc_tv", "mcmc", 0.22),
 ]
 
 SOURCES = {"Barbault, Kowalski and Soussen (2022)": _BARBAULT, "Chaari (2011)": _CHAARI}

@@ -36,7 +36,7 @@ def test_the_sampler_targets_the_exact_posterior(rng, side):
     norms = columns.squared_norms(problem)
     gram = columns.gram(problem, norms, 0.0)
     x, correlation, draws = np.zeros(8), (A.T @ y)[gram.order], np.empty((40_000, 8))
-    fixed = norms[gram.order], np.full(8, 0.3), gram.stencils, np.array([1, 1, side])
+    fixed = norms[gram.order], np.full(8, 0.3), gram.arrays, np.array([1, 1, side])
     for seed in range(len(draws)):
         sweep(x, correlation, *fixed, *theta, seed)
         draws[seed, gram.order] = x
@@ -55,11 +55,11 @@ def test_norms_and_stencils_are_those_of_the_dense_operator(rng, basis, shape):
     whole = columns.unframed(framed)
     dense = whole.operator @ np.eye(dense.shape[1])
     gram, rebuilt = columns.gram(whole, columns.squared_norms(whole), 0.0), np.zeros_like(dense)
-    for site, kind in enumerate(gram.kind):
-        entries = slice(*gram.bounds[kind : kind + 2])
-        places = gram.offsets[entries] + np.unravel_index(site, gram.shape)
+    for site, kind in enumerate(gram.stencils.kind):
+        entries = slice(*gram.stencils.bounds[kind : kind + 2])
+        places = gram.stencils.offsets[entries] + np.unravel_index(site, gram.shape)
         others = np.ravel_multi_index(places.T, gram.shape, mode="wrap")
-        rebuilt[gram.order[site], gram.order[others]] = gram.values[entries]
+        rebuilt[gram.order[site], gram.order[others]] = gram.stencils.values[entries]
     assert_allclose(rebuilt, dense.T @ dense, atol=1e-10)
 
 

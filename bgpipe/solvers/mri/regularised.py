@@ -74,7 +74,7 @@ def regularised(
         return (
             share * natural
             if weight is None
-            else _per_band(weight, frame, "weight") * scan.unit**powers,
+            else frame.per_band(weight, "weight") * scan.unit**powers,
             share * natural_tv if tv_weight is None else tv_weight * scan.unit,
         )
 
@@ -140,7 +140,7 @@ def _band_priors(scan: Scan, frame: Frame, exponent: ArrayLike | None) -> tuple[
         # A band that the noise swamps has no reliable kurtosis, and is taken to be sparse.
         p = np.where(second > level, np.interp(fourth / second**2, kurtosis, grid), 1.0)
     else:
-        p = Power(0, _per_band(exponent, frame, "exponent")).exponent
+        p = Power(0, frame.per_band(exponent, "exponent")).exponent
     return p, (np.exp(gammaln(4 / p) - gammaln(2 / p)) / second) ** (p / 2)
 
 
@@ -151,13 +151,3 @@ def _gradient_prior(scan: Scan) -> float:
         for z in (scan.pilot, scan.pilot_probe * np.sqrt(scan.noise))
     )
     return float(np.sqrt(20 / max(signal - noise, 0.01 * noise))) / 2  # a pixel has two differences
-
-
-def _per_band(values: ArrayLike, frame: Frame, name: str) -> NDArray:
-    shape = frame.redundancy, len(frame.bands)
-    try:
-        return np.broadcast_to(np.asarray(values, float), shape).copy()
-    except ValueError:
-        raise ValueError(
-            f"{name} must be one number, or have shape (basis, band) = {shape}"
-        ) from None

@@ -1,0 +1,1 @@
+"""Bayesian estimation of a frame's hyperparameters, after Chaari (2011)."""
