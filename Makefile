@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: figures test lint
+.PHONY: figures test lint reproduce bench
 
 figures: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -15,6 +15,15 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reproduce: .venv/installed
+	mkdir -p results/reproduction/config
+	cp reference/config.yaml results/reproduction/config
+	$(BIN)/snakemake denoise deconvolve --cores $(CORES) --directory results/reproduction
+	$(BIN)/bgpipe compare reference results/reproduction/results
+
+bench: .venv/installed
+	$(BIN)/python benchmarks/speed.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

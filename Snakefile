@@ -8,8 +8,14 @@ from bgpipe.study.catalogue import Studies
 from bgpipe.study.config import Config
 from bgpipe.study.plan import FIGURES, Plan
 
+# A folder's own configuration, as `bgpipe init` writes it, replaces the packaged one.
+OWN = Path("config/config.yaml")
 
-configfile: Path(workflow.basedir, "config", "config.yaml")
+
+configfile: OWN if OWN.exists() else Path(workflow.basedir, OWN)
+
+
+report: "workflow/report/overview.rst"
 
 
 try:

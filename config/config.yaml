@@ -1,6 +1,7 @@
 # The default grid. docs/configuration.md describes every key.
-seeds: 10
+seeds: 10 # realisations of each point, unless a study sets its own
 
+# A study runs every combination of its lists. Set one to null to leave it out.
 studies:
   denoise: # fig1, fig2
     p: [0.01, 0.05, 0.1]
@@ -18,12 +19,12 @@ studies:
     isnr: [10]
     eta: [0.09, 0.3, 0.5, 1.0]
     seeds: 2
-  robustness:
+  robustness: # auto beside tuned peers, under wider blurs
     p: [0.01]
     isnr: [10]
     eta: [0.1, 0.5, 1, 2, 4]
     seeds: 3
-  sense:
+  sense: # parallel MRI, with every R-th row of k-space
     image: [brain]
     R: [4]
     isnr: [31.9] # plain SENSE then gives the slides' 13.7 dB
@@ -32,8 +33,17 @@ studies:
     delta: [1.0e-4]
     seeds: 2
     options: {mcmc: {n_sweeps: 1500}, slides: {n_sweeps: 500}}
-  frame_denoise:
+  frame_denoise: # a picture in uniform noise within ±delta
     image: [camera]
     delta: [30]
     seeds: 1
     options: {mcmc: {n_sweeps: 600}, mcmc_tv: {n_sweeps: 500}, slides: {n_sweeps: 300}}
+
+# Your own method, or another setting of a built-in one, joins every study that it suits.
+# methods:
+#   chambolle: {call: "my_methods:total_variation", options: {strength: 1.0}}
+#   em_half: {call: em, options: {alpha: 0.5}}
+
+# Your own files, for the target `measurements`.
+# measurements:
+#   cells: {files: ["data/*.tif"], psf: data/bead.npy}

@@ -19,9 +19,12 @@ class Checkout:
         for name in ("Snakefile", "environment.yml"):
             shutil.copy(ROOT / name, folder)
 
-    def snakemake(self, *arguments):
+    def command(self, *arguments):
         (self.folder / "config/config.yaml").write_text(yaml.safe_dump(self.config))
-        command = [sys.executable, "-m", "snakemake", "--cores", "2", *arguments]
+        return [sys.executable, "-m", "snakemake", "--cores", "2", *arguments]
+
+    def snakemake(self, *arguments):
+        command = self.command(*arguments)
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=600)
 
     def outputs(self):
@@ -30,7 +33,7 @@ class Checkout:
         return {
             path.relative_to(results).as_posix(): path.stat().st_mtime_ns
             for path in files
-            if path.suffix not in (".log", ".json")
+            if path.suffix not in (".log", ".json", ".html")
         }
 
     def build(self, *arguments):

@@ -14,6 +14,8 @@ _DTYPES = ("uint8", "uint16", "int16", "int32", "float32", "float64")
 
 def parse(argv: list[str]) -> dict[str, Any]:
     """Return the arguments that were given, and under ``handler`` the function that takes them."""
+    if argv[:1] == ["run"]:
+        return {"handler": "pipeline:run", "arguments": argv[1:]}
     parser = ArgumentParser("bgpipe", description="Sparse inverse problems with nothing to tune.")
     parser.add_argument("--version", action="version", version=f"bgpipe {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -70,6 +72,23 @@ def parse(argv: list[str]) -> dict[str, Any]:
     )
     _files(sense)
     _scan(sense)
+
+    command("run", "pipeline:run", "run the pipeline in this folder, with Snakemake's arguments")
+    init = command("init", "pipeline:init", "write the pipeline's configuration and profiles", "")
+    init.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+
+    compare = command(
+        "compare",
+        "compare:compare",
+        "compare two results folders, run by run",
+        "reference results --tolerance 0.01",
+        note="Exits with 1 if an output SNR or an estimate differs by more than the tolerance.",
+    )
+    add = compare.add_argument
+    add("a", type=Path, metavar="RESULTS_A")
+    add("b", type=Path, metavar="RESULTS_B")
+    add("--tolerance", type=float, metavar="DB", help="default: 0.01")
+    add("-o", "--output", type=Path, metavar="FOLDER", help="for figures (default: comparison)")
     return vars(parser.parse_args(argv))
 
 

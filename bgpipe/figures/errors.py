@@ -39,7 +39,7 @@ def draw_errors(
     """Draw ``(θ − θ̂)/θ`` for p, σx² and σe² on three axes, and return the legend's entries."""
     # The MMAP estimator reuses the parameters of EM.
     methods = [m for m in study.method.values if study.p_hat.sel({"method": m}).notnull().any()]
-    methods = [m for m in methods if m != "mmap" or "em" not in methods]
+    methods = [m for m in methods if not (m.startswith("mmap") and "em" + m[4:] in methods)]
     markers = style.method_markers(study)
     cells = list(style.slices(study, others))
     by_cell, by_method = style.colours(len(cells)), style.method_colours(study)

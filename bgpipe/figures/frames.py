@@ -79,7 +79,7 @@ def _draw_traces(
         ax.set(
             title=f"{style.method_label(run.method.item(), cell)}\n{facts}", xlabel="% of the draws"
         )
-    panel.get_axes()[0].set_ylabel(label + " (dashed: truth)" * (truth is not None))
+    panel.supylabel(label + " (dashed: truth)" * (truth is not None), fontsize="medium")
 
 
 def _group_names(study: xr.Dataset) -> list[str]:

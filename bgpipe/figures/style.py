@@ -72,7 +72,10 @@ def key_label(**key: Any) -> str:
 
 
 def method_label(method: str, study: xr.Dataset) -> str:
-    """Return a method's name for a legend."""
+    """Return a method's name for a legend; in a comparison, its side follows it."""
+    name, space, side = method.partition(" ")
+    if side:
+        return method_label(name, study) + space + side
     blurred = "eta" in study.coords and bool((study.eta > 0).any())
     if method == "mmap" and blurred:
         return r"IHT at $\lambda^\mathrm{MMAP}$"
@@ -83,7 +86,7 @@ def method_label(method: str, study: xr.Dataset) -> str:
 
 def method_markers(study: xr.Dataset) -> dict[str, dict[str, Any]]:
     """Return the marker of each method of a study."""
-    spare = cycle("vP<X>hp")
+    spare = cycle("vP<X>hpd")
     shapes = {m: _METHODS[m][1] if m in _METHODS else next(spare) for m in study.method.values}
     return {m: {"marker": s, "markersize": 8 if s == "*" else 4.5} for m, s in shapes.items()}
 

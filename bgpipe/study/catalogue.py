@@ -8,11 +8,13 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from bgpipe import methods
-from bgpipe.study.keys import Cell
+from bgpipe.study.costs import samples_in
+from bgpipe.study.keys import BUILT_IN_IMAGES, Cell
 from bgpipe.study.schema import (
     AXIS,
     LIST,
     Basis,
+    Call,
     Count,
     Decibels,
     Images,
@@ -31,13 +33,17 @@ _BLOCK_SAMPLES = 4_000_000  # of simulated data that one job holds, unless one s
 class Method(Strict):
     """How a study runs a method; docs/configuration.md describes each field."""
 
-    call: str
+    call: Call
     options: Options = {}
     basis: str | None = None
     sweep: bool = False
     lam_from: str | None = None
     oracle: bool = False
     studies: Names | None = None
+
+    def with_options(self, options: dict[str, Any]) -> "Method":
+        """Return the method with these options on top of its own."""
+        return self.model_copy(update={"options": self.options | options})
 
 
 class Study(Strict):
@@ -48,11 +54,26 @@ class Study(Strict):
     built_in: ClassVar[dict[str, Method]]
     default_methods: ClassVar[tuple[str, ...]]
     default_block: ClassVar[int]
+    is_linear: ClassVar[bool] = False  # whether its methods take a Problem
+    pace: ClassVar[float] = 4e-5  # seconds a sample, for its slowest method
 
     seeds: Count | None = None
     methods: Names | None = None
     block: Count | None = None
     options: dict[str, Options] = {}
+
+    @classmethod
+    def kinds(cls) -> Iterator[type["Study"]]:
+        """Yield every kind of study."""
+        for kind in cls.__subclasses__():
+            yield from [kind] * hasattr(kind, "built_in")
+            yield from kind.kinds()
+
+    def samples(self, cell: Cell) -> int:
+        """Return about how many samples one run has."""
+        if "image" not in cell:
+            return prod(self.settings()["shape"])
+        return 512**2 if cell["image"] in BUILT_IN_IMAGES else samples_in(cell["image"])
 
     def cells(self) -> Iterator[Cell]:
         """Yield each point of the grid."""
@@ -87,6 +108,8 @@ _ORACLES = {
 
 
 class _Linear(Study):
+    is_linear = True
+
     isnr: Decibels
     eta: Variances
     basis: Basis = "db4"
@@ -114,6 +137,8 @@ class Robustness(Deconvolve):
     """The same under wider blurs, between tuned peers and the bound that knows the support."""
 
     default_methods = ("em", "auto", "iht", "fista", "known_support")
+    default_block = 10
+    pace = 2e-4
 
 
 class Denoise(Deconvolve):
@@ -162,12 +187,17 @@ class Sense(Study):
     coils: Count = 8
     calibration: Annotated[int, Field(ge=0)] = 0
 
+    def samples(self, cell: Cell) -> int:
+        """Return about how many samples one run has, over its coils."""
+        return self.coils * super().samples(cell)
+
 
 def _sampler(**options: Any) -> Method:
     return Method(call=methods.FRAME["sample"], options=options)
 
 
 class _OnFrame(Study):
+    pace = 8e-3
     default_block = 1
 
     delta: Annotated[list[Annotated[Number, Field(gt=0)]], *AXIS]
@@ -201,6 +231,10 @@ class FrameDenoise(_OnFrame):
 
     image: Images
     side: Count = 128
+
+    def samples(self, cell: Cell) -> int:
+        """Return about how many samples one run has."""
+        return 2 * self.side**2
 
 
 class Studies(Strict):

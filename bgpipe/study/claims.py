@@ -5,7 +5,7 @@ from typing import Any
 
 import xarray as xr
 
-from bgpipe.atomic import replacing
+from bgpipe.study import markdown
 from bgpipe.study.intervals import Interval
 from bgpipe.study.published import SOURCES, Claim
 
@@ -17,7 +17,7 @@ point of the grid least favourable to the claim. The sources state no numerical 
 are bgpipe's. Parameter errors are relative to each realisation's own values, and "best λ" is chosen
 on the truth.
 """
-_HEADER = ["| Claim | Criterion | Measured | Where | Holds |", "|---|---|---|---|---|"]
+_HEADER = ["Claim", "Criterion", "Measured", "Where", "Holds"]
 
 
 def judge(claim: Claim, study: xr.Dataset | None) -> tuple[str, str, str]:
@@ -34,24 +34,22 @@ def judge(claim: Claim, study: xr.Dataset | None) -> tuple[str, str, str]:
     verdict = "**yes**" if holds[0] else "**no**"
     if worst.size > 1 and holds[1] != holds[2]:
         verdict += ", but the interval spans the bound"
-    where = [
-        f"{name} = {value.item()}".removesuffix(".0").replace("|", "\\|")
-        for name, value in worst.coords.items()
-        if value.ndim == 0 and name != "method" and (name != "eta" or value > 0)
-    ]
-    return f"{interval:.3g}{claim.unit}", ", ".join(where), verdict
+    key = {str(k): v.item() for k, v in worst.coords.items() if v.ndim == 0 and k != "method"}
+    return f"{interval:.3g}{claim.unit}", markdown.key_text(key), verdict
 
 
 def run(job: dict[str, Any]) -> None:
     """Write the table of claims."""
     studies = {Path(path).stem: xr.open_dataset(path, engine="netcdf4") for path in job["inputs"]}
-    lines = [_INTRODUCTION]
+    parts = [_INTRODUCTION]
     for source, claims in SOURCES.items():
-        lines += [f"## {source}", "", *_HEADER]
-        for claim in claims:
-            criterion = f"{claim.quantity} {claim.relation} {claim.bound:g}{claim.unit}"
-            cells = claim.text, criterion, *judge(claim, studies.get(claim.study))
-            lines.append(f"| {' | '.join(cells)} |")
-        lines.append("")
-    with replacing(job["output"]) as partial:
-        partial.write_text("\n".join(lines), encoding="utf-8")
+        rows = (
+            [
+                c.text,
+                f"{c.quantity} {c.relation} {c.bound:g}{c.unit}",
+                *judge(c, studies.get(c.study)),
+            ]
+            for c in claims
+        )
+        parts += [f"## {source}\n", markdown.table(_HEADER, rows)]
+    markdown.write(job["output"], "\n".join(parts))

@@ -48,8 +48,10 @@ def _oracle_choice(path: Iterator[Result], trial: Trial) -> tuple[Result, dict[f
     curve: dict[float, float] = {}
     best, top, last_gain, n_iter = None, -np.inf, np.inf, 0
     for result in path:
-        lam = result.params["lam"]
-        curve[lam] = osnr = snr(trial.signal, _checked(result, trial).x)
+        osnr = snr(trial.signal, _checked(result, trial).x)
+        if not (lam := float(result.params.get("lam", 0))) > 0:
+            raise ValueError("each result of a sweep needs a positive params['lam']")
+        curve[lam] = osnr
         n_iter += result.n_iter
         if osnr > top + _GAIN_DB:
             last_gain = lam
@@ -64,8 +66,11 @@ def _oracle_choice(path: Iterator[Result], trial: Trial) -> tuple[Result, dict[f
 
 
 def _checked(result: Any, trial: Trial) -> Result:
+    result = Result(result) if isinstance(result, np.ndarray) else result
     if not isinstance(result, Result):
-        raise TypeError(f"the method returned {type(result).__name__}, not a bgpipe.Result")
+        raise TypeError(
+            f"the method returned {type(result).__name__}, not a bgpipe.Result or an array"
+        )
     if np.shape(result.x) != trial.signal.shape:
         raise ValueError(f"the method's x has shape {np.shape(result.x)}, not {trial.signal.shape}")
     if not np.isfinite(result.x).all():
@@ -81,5 +86,10 @@ def run(job: dict[str, Any]) -> None:
     rows = []
     for seed_data in data:
         options = {"lam": next(source[0])["lam_hat"]} if source else {}
-        rows.append(evaluate(job["settings"], seed_data, **options)[2])
+        try:
+            rows.append(evaluate(job["settings"], seed_data, **options)[2])
+        except Exception as error:
+            name, cell = job["settings"]["name"], job["settings"]["cell"]
+            error.add_note(f"Method {name!r} failed on {cell}, seed {seed_data['seed']}.")
+            raise
     write_rows(job, rows, method=job["settings"]["name"])

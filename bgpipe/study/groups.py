@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, model_validator
 
-from bgpipe.study.schema import LIST, Count, Options, Strict, Variance
+from bgpipe import methods
+from bgpipe.study.schema import LIST, Call, Count, Options, Strict, Variance
 
 _INPUT_ONLY = {".jpg": ".png", ".jpeg": ".png", ".npz": ".npy"}
 
@@ -46,7 +47,7 @@ class Group(Strict):
     flip_psf: bool = False
     normalize_psf: bool = False
     boundary: Literal["unknown", "periodic"] = "unknown"
-    method: str = "auto"
+    method: Call = "auto"
     basis: str = "auto"
     levels: Count | None = None
     channel_axis: int | None = None
@@ -70,6 +71,8 @@ class Group(Strict):
     def _consistent(self) -> Self:
         if self.psf is not None and self.eta is not None:
             raise ValueError("give psf or eta, not both")
+        if ":" not in self.method and self.method not in methods.SPARSE:
+            raise ValueError(f"method {self.method!r} is not one of {', '.join(methods.SPARSE)}")
         claimed: dict[str, str] = {}
         for file in self.files:
             if (other := claimed.setdefault(self.output_name(file), file)) != file:

@@ -17,6 +17,7 @@ from bgpipe.atomic import replacing
 from bgpipe.study import keys
 from bgpipe.study.catalogue import Study
 from bgpipe.study.config import Config
+from bgpipe.study.costs import Cost, samples_in
 from bgpipe.study.fingerprint import code_hash
 
 _PARAMETERS = "results/measurements.csv"
@@ -53,6 +54,7 @@ class Job(NamedTuple):
     settings: dict[str, Any]
     uses: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    cost: Cost = Cost()
 
 
 class Plan:
@@ -74,7 +76,8 @@ class Plan:
         if study not in self.studies:
             raise ValueError(f"{name} needs studies.{study}, which the configuration leaves out")
         drawn = [f"results/figures/{name}.{kind}" for kind in ("png", "pdf") if name in FIGURES]
-        return [self.studies[study], *drawn]
+        ranked = [f"results/leaderboards/{name}.md"] * (name == study)
+        return [self.studies[study], *ranked, *drawn]
 
     def everything(self) -> list[str]:
         """Return the files of the default target."""
@@ -92,7 +95,8 @@ class Plan:
         if output not in self.jobs:
             raise ValueError(f"the configuration does not call for {output}")
         job = self.jobs[output]
-        description = job._asdict() | {"code_hash": _code_hash(job.module, *job.uses)}
+        description = job._asdict() | {"code_hash": code_hash(job.module, *job.uses)}
+        del description["cost"]
         description["sources"] = {source: _digest(source) for source in job.sources}
         text = json.dumps(description, sort_keys=True).encode()
         path = Path("results/.jobs", output.removeprefix("results/") + ".json")
@@ -105,10 +109,6 @@ class Plan:
     def _jobs(self) -> Iterator[Job]:
         for name, study in self.config.active.items():
             yield from self._study_jobs(name, study)
-        for name, output in self.figures.items():
-            study_name, call = FIGURES[name]
-            inputs = [self.studies[study_name]]
-            yield Job(output, "bgpipe.figures.draw", inputs, {"call": call}, (call,))
         inputs = list(self.studies.values())
         yield Job("results/claims.md", "bgpipe.study.claims", inputs, {})
         restorations = list(self._restorations())
@@ -123,56 +123,100 @@ class Plan:
                 output = f"results/measurements/{name}/{group.output_name(file)}"
                 request = shared | {"input": file, "output": output, "plot": f"{output}.plot.png"}
                 sources = (file, group.psf) if group.psf else (file,)
+                cost = Cost.of(0, size := samples_in(file), 2e-5 * size)
+                settings = {"request": request}
                 yield Job(
-                    f"{output}.json",
-                    "bgpipe.measurements",
-                    [],
-                    {"request": request},
-                    (call,),
-                    sources,
+                    f"{output}.json", "bgpipe.measurements", [], settings, (call,), sources, cost
                 )
 
     def _study_jobs(self, name: str, study: Study) -> Iterator[Job]:
-        n_seeds, block = study.seeds or self.config.seeds, study.block_size()
         methods = {
             method: entry.model_dump(exclude={"studies"})
             for method, entry in self.config.methods_of(name).items()
         }
         shared = {"experiment": study.experiment, "study": study.settings()}
-        runs = []
-        for cell in study.cells():
-            image = cell.get("image")
-            sources = () if image in (None, *keys.BUILT_IN_IMAGES) else (str(image),)
-            for first in range(0, n_seeds, block):
-                stop = min(first + block, n_seeds)
-                folder = f"results/runs/{name}/{keys.folder(cell)}/seeds={first}-{stop - 1}"
-                settings = shared | {"cell": cell, "seeds": [first, stop]}
-                data = f"{folder}/data.nc"
-                runs.append(
-                    Job(data, "bgpipe.study.simulate", [], settings, (study.experiment,), sources)
-                )
-                for method, entry in methods.items():
-                    source = [f"{folder}/{entry['lam_from']}.nc"] if entry["lam_from"] else []
-                    runs.append(
-                        Job(
-                            f"{folder}/{method}.nc",
-                            "bgpipe.study.estimate",
-                            [data, *source],
-                            settings | {"name": method, "method": entry},
-                            (study.experiment, entry["call"]),
-                        )
-                    )
+        n_seeds, cells = study.seeds or self.config.seeds, list(study.cells())
+        runs = [job for cell in cells for job in _runs(name, study, cell, n_seeds, shared, methods)]
         yield from runs
 
-        cells = [keys.coordinates(cell) for cell in study.cells()]
-        axes = {axis: sorted({cell[axis] for cell in cells}) for axis in study.axes}
+        points = [keys.coordinates(cell) for cell in cells]
+        axes = {axis: sorted({point[axis] for point in points}) for axis in study.axes}
         axes |= {"seed": list(range(n_seeds)), "method": list(methods)}
-        settings = shared | {"dims": list(axes), "coordinates": axes, "methods": methods}
-        inputs = [job.output for job in runs]
-        yield Job(self.studies[name], "bgpipe.study.collect", inputs, settings)
+        images = {
+            keys.image_label(cell["image"]): cell["image"] for cell in cells if "image" in cell
+        }
+        digests = {
+            label: _digest(image)
+            for label, image in images.items()
+            if image not in keys.BUILT_IN_IMAGES
+        }
+        settings = {
+            "dims": list(axes),
+            "coordinates": axes,
+            "methods": methods,
+            "images": images,
+            "digests": digests,
+        }
+        stored = len(methods) * (
+            len(cells) * n_seeds * 100 + bool(images) * sum(map(study.samples, cells)) / 2
+        )
+        inputs, cost = [job.output for job in runs], Cost.of(stored, 0, 0.02 * len(runs))
+        yield Job(self.studies[name], "bgpipe.study.collect", inputs, shared | settings, cost=cost)
+
+        inputs = [self.studies[name]]
+        yield Job(
+            f"results/leaderboards/{name}.md",
+            "bgpipe.study.leaderboard",
+            inputs,
+            {"methods": methods},
+        )
+        for figure, (shown, call) in FIGURES.items():
+            if shown == name:
+                yield Job(
+                    self.figures[figure],
+                    "bgpipe.figures.draw",
+                    inputs,
+                    {"call": call},
+                    (call,),
+                    cost=cost,
+                )
 
 
-_code_hash = cache(code_hash)
+def _runs(
+    name: str,
+    study: Study,
+    cell: keys.Cell,
+    n_seeds: int,
+    shared: dict[str, Any],
+    methods: dict[str, Any],
+) -> Iterator[Job]:
+    """Yield, for each block of seeds of one cell, the job for its data and one for each method."""
+    block, size, uses = study.block_size(), study.samples(cell), (study.experiment,)
+    sources = () if cell.get("image") in (None, *keys.BUILT_IN_IMAGES) else (cell["image"],)
+    for first in range(0, n_seeds, block):
+        stop = min(first + block, n_seeds)
+        folder = f"results/runs/{name}/{keys.folder(cell)}/seeds={first}-{stop - 1}"
+        settings, held = shared | {"cell": cell, "seeds": [first, stop]}, size * (stop - first)
+        data = f"{folder}/data.nc"
+        yield Job(
+            data,
+            "bgpipe.study.simulate",
+            [],
+            settings,
+            uses,
+            sources,
+            Cost.of(held, size, 1e-7 * held),
+        )
+        for method, entry in methods.items():
+            inputs = [data, f"{folder}/{entry['lam_from']}.nc"] if entry["lam_from"] else [data]
+            yield Job(
+                f"{folder}/{method}.nc",
+                "bgpipe.study.estimate",
+                inputs,
+                settings | {"name": method, "method": entry},
+                (*uses, entry["call"]),
+                cost=Cost.of(held, size, study.pace * held),
+            )
 
 
 @cache

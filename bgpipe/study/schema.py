@@ -14,6 +14,7 @@ from pydantic import (
     ValidationError,
 )
 
+from bgpipe.study.fingerprint import source_of
 from bgpipe.study.keys import BUILT_IN_IMAGES, canonical, image_label
 
 
@@ -73,6 +74,15 @@ def _wavelet_or_identity(basis: str) -> str:
     return basis
 
 
+def _findable(call: str) -> str:
+    module, colon, function = call.partition(":")
+    if colon and not (function and source_of(module)):
+        raise ValueError(
+            f"cannot find {call!r}; it should be 'module:function', installed or in this folder"
+        )
+    return call
+
+
 def _typed(options: Any) -> Any:
     """Undo YAML's reading of 1e-3 as text, and ``--config``'s of everything."""
     if isinstance(options, dict | list):
@@ -102,6 +112,7 @@ Images = Annotated[
     list[Annotated[str, AfterValidator(_existing_image)]], *LIST, AfterValidator(_distinct_images)
 ]
 Basis = Annotated[str, AfterValidator(_wavelet_or_identity)]
+Call = Annotated[str, AfterValidator(_findable)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_.+-]*$")]
 Names = Annotated[list[Name], *LIST]
 Options = Annotated[dict[str, Any], AfterValidator(_typed)]

@@ -15,11 +15,12 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe import __version__
 from bgpipe.atomic import replacing
 from bgpipe.model.result import FORMAT_VERSION
 from bgpipe.study.variables import VARIABLES
 
-_PACKAGES = ("bgpipe", "numpy", "scipy", "numba", "PyWavelets", "netCDF4")
+_PACKAGES = ("numpy", "scipy", "numba", "PyWavelets", "netCDF4")
 
 
 class Variable(NamedTuple):
@@ -31,7 +32,8 @@ class Variable(NamedTuple):
 
 def provenance(job: dict[str, Any]) -> dict[str, Any]:
     """Return the attributes that say how a file was made."""
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    versions = {"python": platform.python_version(), "bgpipe": __version__}
+    versions |= {name: version(name) for name in _PACKAGES}
     return {
         "settings": json.dumps(job["settings"] | {"sources": job["sources"]}, sort_keys=True),
         "code_hash": job["code_hash"],

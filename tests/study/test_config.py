@@ -1,7 +1,13 @@
+import re
+import tomllib
+
 import pytest
+import yaml
+from pipeline import ROOT
 
 from bgpipe.study import keys
 from bgpipe.study.config import Config
+from bgpipe.study.plan import Plan
 
 
 def config(**changes):
@@ -20,6 +26,9 @@ def config(**changes):
         (config(isnr=["nan"]), "studies.deconvolve.isnr"),
         (config(seeds=0), "studies.deconvolve.seeds"),
         (config(basis="bior2.2"), "studies.deconvolve.basis: .* not orthogonal"),
+        (config() | {"methods": {"mine": {"call": "absent:f"}}}, "methods.mine.call: cannot find"),
+        (config() | {"methods": {"em": {"call": "em"}}}, "methods.em: that name is taken"),
+        (config() | {"measurements": {"a": {"files": "gone/*.tif"}}}, "measurements.a.files"),
         (config(methods=["emm"]), "studies.deconvolve.methods: 'emm'"),
         (
             {"seeds": 1, "studies": {"image_denoise": {"image": ["gone.png"], "isnr": 1}}},
@@ -41,3 +50,20 @@ def test_spellings_of_a_number_share_a_key():
 
 def test_a_method_brings_the_one_that_gives_it_its_lambda():
     assert list(Config.checked(config(methods=["mmap"])).methods_of("deconvolve")) == ["em", "mmap"]
+
+
+def test_a_jobs_resources_follow_its_size():
+    def cost(side):
+        jobs = Plan(Config.checked(config(shape=[side, side]))).jobs
+        return next(job.cost for path, job in jobs.items() if path.endswith("iht.nc"))
+
+    assert cost(4000).mem_mb > 4 * cost(200).mem_mb
+    assert cost(4000).minutes > 4 * cost(200).minutes
+
+
+def test_the_environment_has_every_dependency_at_its_pinned_version():
+    pinned = set((ROOT / "constraints.txt").read_text().lower().splitlines())
+    listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"][-1]["pip"]
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert [entry.split("==")[0] for entry in listed] == [entry.split(">=")[0] for entry in needed]
+    assert {re.sub(r"\[.*]", "", entry).lower() for entry in listed} <= pinned

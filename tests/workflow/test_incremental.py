@@ -1,16 +1,26 @@
 """One small pipeline is built once; each test changes something and sees what is redone."""
 
 import json
+import re
 import shutil
+from pathlib import Path
 
 import imageio.v3 as iio
 import numpy as np
 import pytest
 import pywt.data
 import xarray as xr
+from helpers import snr
 from pipeline import Checkout
 
+import bgpipe
+from bgpipe.cli import main
+
 IMAGE = "l'été {1} $x.png"
+
+
+def short(method):
+    return {"methods": [method], "options": {method: {"n_sweeps": 30}}}
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +31,10 @@ def repo(tmp_path_factory):
         "denoise": cell | {"methods": ["em", "mmap", "iht"]},
         "deconvolve": cell | {"eta": [0.3], "block": 2, "methods": ["em", "mmap", "iht"]},
         "image_denoise": picture,
+        "robustness": cell | {"eta": [2], "seeds": 1, "methods": ["auto", "known_support"]},
+        "sense": {"image": IMAGE, "R": 2, "isnr": 30, "seeds": 1, "methods": ["ml", "auto"]},
+        "frame_table": {"delta": 1e-4, "shape": [16, 16], "seeds": 1} | short("mcmc"),
+        "frame_denoise": {"image": IMAGE, "delta": 30, "side": 16, "seeds": 1} | short("mcmc_tv"),
         "image_deconvolve": picture | {"eta": [0.3]},
     }
     checkout = Checkout(tmp_path_factory.mktemp("repo"), {"seeds": 3, "studies": studies})
@@ -34,7 +48,14 @@ def runs(written):
 
 
 def test_every_figure_and_the_claims_are_made(repo):
-    figures = {f"figures/fig{n}.{kind}" for n in range(1, 7) for kind in ("png", "pdf")}
+    names = [
+        *(f"fig{n}" for n in range(1, 7)),
+        "robustness",
+        "sense",
+        "frame_table",
+        "frame_denoise",
+    ]
+    figures = {f"figures/{name}.{kind}" for name in names for kind in ("png", "pdf")}
     assert figures <= set(repo.outputs())
     claims = (repo.folder / "results/claims.md").read_text()
     assert "η a variance" in claims
@@ -58,6 +79,25 @@ def test_results_are_labelled_datasets_under_their_keys(repo):
     assert (study.lam_hat.sel({"method": "mmap"}) == study.lam_hat.sel({"method": "em"})).all()
 
 
+def test_the_report_is_one_page_with_captions_claims_and_leaderboards(repo):
+    assert repo.build("--report", "report.html") == set()
+    page = (repo.folder / "report.html").read_text()
+    assert all(text in page for text in ("warm-started IHT", "claims.html", "sense.html"))
+    assert not re.search(r"<(script|link)[^>]*(src|href)=.http", page)
+
+
+def test_every_study_can_be_compared_and_its_runs_rebuilt(repo, monkeypatch, capsys):
+    monkeypatch.chdir(repo.folder)
+    assert main(["compare", "results", "results", "--tolerance", "0"]) == 0
+    assert len(list(Path("comparison").glob("*.png"))) == 10
+    for name, method in [("deconvolve", "mmap"), ("image_denoise", "iht"), ("sense", "auto")]:
+        run = bgpipe.rebuild_run(name, method, seed=0, isnr=30 if name == "sense" else 10)
+        stored = bgpipe.open_study(name).osnr.sel({"method": method, "seed": 0}).item()
+        assert snr(run.signal, run.estimate.x) == pytest.approx(stored)
+    with pytest.raises(ValueError, match="seed must be one of"):
+        bgpipe.rebuild_run("denoise", "em", seed=9)
+
+
 def test_a_second_run_does_nothing(repo):
     assert repo.build() == set()
 
@@ -71,14 +111,18 @@ def test_a_comment_a_docstring_or_a_touch_reruns_nothing(repo):
 
 def test_a_figure_edit_redraws_only_its_figures(repo):
     repo.append("bgpipe/figures/errors.py", "EDITED = 1\n")
-    assert repo.build() == {f"figures/fig{n}.{kind}" for n in (1, 4) for kind in ("png", "pdf")}
+    names = "fig1", "fig4", "robustness"
+    assert repo.build() == {f"figures/{name}.{kind}" for name in names for kind in ("png", "pdf")}
 
 
 def test_a_changed_image_reruns_its_studies(repo):
     iio.imwrite(repo.folder / IMAGE, pywt.data.ascent()[::8, ::8])
     written = repo.build("image_denoise", "denoise")
     assert {name.rsplit("/")[-1] for name in runs(written)} == {"data.nc", "em.nc", "iht.nc"}
-    assert written - {f"runs/{name}" for name in runs(written)} == {"image_denoise.nc"}
+    assert written - {f"runs/{name}" for name in runs(written)} == {
+        "image_denoise.nc",
+        "leaderboards/image_denoise.md",
+    }
 
 
 def test_a_solver_edit_reruns_what_uses_it_even_without_snakemakes_records(repo):

@@ -14,6 +14,14 @@ def job_inputs(output):
     return unpack(lambda wildcards: plan.inputs(output.format(**wildcards)))
 
 
+def memory(output):
+    return lambda wildcards, attempt: attempt * plan.jobs[output.format(**wildcards)].cost.mem_mb
+
+
+def minutes(output):
+    return lambda wildcards, attempt: attempt * plan.jobs[output.format(**wildcards)].cost.minutes
+
+
 wildcard_constraints:
     block=r".+/seeds=\d+-\d+",
     method=r"(?!data\.nc)[^/]+",

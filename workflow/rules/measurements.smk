@@ -1,26 +1,34 @@
-# An output's extension is part of its name, so the summary and the figure add theirs to it.
+# A restored file's name includes its extension, so its summary and its figure add theirs to it.
+SUMMARY = "results/measurements/{restored}.json"
+PARAMETERS = "results/measurements.csv"
 
 
 use rule simulate as restore with:
     input:
-        job_inputs("results/measurements/{restored}.json"),
+        job_inputs(SUMMARY),
     output:
-        "results/measurements/{restored}.json",
+        SUMMARY,
         "results/measurements/{restored}",
-        "results/measurements/{restored}.plot.png",
+        report("results/measurements/{restored}.plot.png", category="Measurements"),
     log:
         "results/logs/measurements/{restored}.log",
+    resources:
+        mem_mb=memory(SUMMARY),
+        runtime=minutes(SUMMARY),
     wildcard_constraints:
         restored=r".+(?<!\.json)(?<!\.plot\.png)",
 
 
 use rule simulate as tabulate with:
     input:
-        job_inputs("results/measurements.csv"),
+        job_inputs(PARAMETERS),
     output:
-        "results/measurements.csv",
+        report(PARAMETERS, category="Measurements"),
     log:
         "results/logs/measurements.log",
+    resources:
+        mem_mb=memory(PARAMETERS),
+        runtime=minutes(PARAMETERS),
 
 
 rule measurements:

@@ -1,14 +1,20 @@
-# One thread each: sums differ in their last bits between thread counts.
+DATA = "results/runs/{block}/data.nc"
+RUN = "results/runs/{block}/{method}.nc"
 
 
+# Every other rule derives from this one. Snakemake pins the numerical libraries to `threads`,
+# which is 1 because sums differ in their last bits between thread counts.
 rule simulate:
     input:
-        job_inputs("results/runs/{block}/data.nc"),
+        job_inputs(DATA),
     output:
-        "results/runs/{block}/data.nc",
+        DATA,
     log:
         "results/logs/{block}/data.log",
     threads: 1
+    resources:
+        mem_mb=memory(DATA),
+        runtime=minutes(DATA),
     conda:
         ENVIRONMENT
     shell:
@@ -17,8 +23,11 @@ rule simulate:
 
 use rule simulate as estimate with:
     input:
-        job_inputs("results/runs/{block}/{method}.nc"),
+        job_inputs(RUN),
     output:
-        "results/runs/{block}/{method}.nc",
+        RUN,
     log:
         "results/logs/{block}/{method}.log",
+    resources:
+        mem_mb=memory(RUN),
+        runtime=minutes(RUN),

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Runs the reference grid through the Slurm profile on a real one-node cluster, cancels one
+# submission on the way, and compares the numbers with a local run's.
+#
+# It needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2. The cluster lives
+# in network, mount and process namespaces of its own, so it sees only loopback, leaves /etc/slurm
+# as it is, and ends with the script.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+if [ "${1:-}" != inside ]; then
+  exec unshare --net --mount --pid --fork --kill-child --mount-proc bash "$0" inside
+fi
+export PATH="$root/.venv/bin:$PATH"
+work=$(mktemp -d)
+host=$(hostname -s)
+chmod 755 "$work"
+mkdir "$work"/{munge,state,spool,local,cluster}
+
+ip link set lo up
+ip address add 127.0.0.2/8 dev lo # getaddrinfo ignores a machine with 127.0.0.1 alone
+mount -t tmpfs none /etc/slurm    # the job-step plugin reads only the default path
+cat > /etc/slurm/slurm.conf <<CONF
+ClusterName=check
+SlurmctldHost=$host(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+AuthInfo=socket=$work/munge/socket
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+SlurmctldLogFile=$work/slurmctld.log
+SlurmdLogFile=$work/slurmd.log
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+NodeName=$host NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+PartitionName=check Nodes=ALL Default=YES State=UP
+CONF
+mungekey --keyfile "$work/munge/key"
+munged --key-file "$work/munge/key" --socket "$work/munge/socket" --pid-file "$work/munge/pid" \
+  --log-file "$work/munge/log" --seed-file "$work/munge/seed"
+slurmctld
+slurmd
+timeout 60 bash -c 'until [ "$(sinfo --noheader --format %t)" = idle ]; do sleep 1; done'
+
+for folder in local cluster; do
+  bgpipe init "$work/$folder" > /dev/null
+  cp "$root/reference/config.yaml" "$work/$folder/config"
+done
+cd "$work/local"
+bgpipe run results/{denoise,deconvolve}.nc --cores 2 2> log
+
+cd "$work/cluster"
+timeout 900 bgpipe run results/{denoise,deconvolve}.nc --profile workflow/profiles/slurm \
+  --cores 2 --slurm-status-command squeue --slurm-no-account \
+  --slurm-init-seconds-before-status-checks 2 --seconds-between-status-checks 2 > log 2>&1 &
+pipeline=$!
+victim=$(timeout 120 bash -c \
+  'until squeue --noheader --states running --format %i | grep -m 1 .; do sleep 0.2; done')
+scancel "$victim"
+wait "$pipeline" || { tail -n 40 log; exit 1; }
+
+squeue --states all --format "%i %T %C cores, %m, limit %l" --sort i
+squeue --states cancelled --noheader --format %i | grep -qx "$victim"
+bgpipe compare "$work/local/results" results --tolerance 0
+echo "Submission $victim was cancelled and retried, and the numbers equal a local run's."
