@@ -20,6 +20,7 @@ report: "workflow/report/overview.rst"
 
 try:
     plan = Plan(Config.checked(config))
+    plan.describe()
 except ValueError as error:
     raise WorkflowError(str(error)) from None
 

@@ -50,7 +50,7 @@ for folder in local cluster; do
   cp "$root/reference/config.yaml" "$work/$folder/config"
 done
 cd "$work/local"
-bgpipe run results/{denoise,deconvolve}.nc --cores 2 2> log
+bgpipe run results/{denoise,deconvolve}.nc --cores 2 2> log || { tail -n 40 log; exit 1; }
 
 cd "$work/cluster"
 timeout 900 bgpipe run results/{denoise,deconvolve}.nc --profile workflow/profiles/slurm \

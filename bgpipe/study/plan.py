@@ -56,6 +56,11 @@ class Job(NamedTuple):
     sources: tuple[str, ...] = ()
     cost: Cost = Cost()
 
+    @property
+    def description(self) -> str:
+        """The path of the file that describes the job."""
+        return f"results/.jobs/{self.output.removeprefix('results/')}.json"
+
 
 class Plan:
     """The jobs of a configuration, by their output."""
@@ -90,21 +95,25 @@ class Plan:
         files = [request[part] for request in requests for part in ("output", "plot")]
         return [*files, _PARAMETERS] if files else []
 
-    def inputs(self, output: str) -> dict[str, Any]:
-        """Return the description of the job that makes `output`, up to date, and its inputs."""
+    def job(self, output: str) -> Job:
+        """Return the job that makes a file."""
         if output not in self.jobs:
             raise ValueError(f"the configuration does not call for {output}")
-        job = self.jobs[output]
-        description = job._asdict() | {"code_hash": code_hash(job.module, *job.uses)}
-        del description["cost"]
-        description["sources"] = {source: _digest(source) for source in job.sources}
-        text = json.dumps(description, sort_keys=True).encode()
-        path = Path("results/.jobs", output.removeprefix("results/") + ".json")
-        if not path.exists() or path.read_bytes() != text:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as partial:
-                partial.write_bytes(text)
-        return {"job": str(path), "files": job.inputs}
+        return self.jobs[output]
+
+    def describe(self) -> None:
+        """Bring every job's description up to date, before Snakemake notes which files exist."""
+        for job in self.jobs.values():
+            description = job._asdict() | {
+                "code_hash": code_hash(job.module, *job.uses),
+                "sources": {source: _digest(source) for source in job.sources},
+            }
+            del description["cost"]
+            text, path = json.dumps(description, sort_keys=True).encode(), Path(job.description)
+            if not path.exists() or path.read_bytes() != text:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(path) as partial:
+                    partial.write_bytes(text)
 
     def _jobs(self) -> Iterator[Job]:
         for name, study in self.config.active.items():

@@ -11,15 +11,20 @@ for variable, folder in {"PATH": Path(sys.executable).parent, "PYTHONPATH": work
 
 def job_inputs(output):
     """The job's description, and the files that it reads."""
-    return unpack(lambda wildcards: plan.inputs(output.format(**wildcards)))
+
+    def inputs(wildcards):
+        job = plan.job(output.format(**wildcards))
+        return {"job": job.description, "files": job.inputs}
+
+    return unpack(inputs)
 
 
 def memory(output):
-    return lambda wildcards, attempt: attempt * plan.jobs[output.format(**wildcards)].cost.mem_mb
+    return lambda wildcards, attempt: attempt * plan.job(output.format(**wildcards)).cost.mem_mb
 
 
 def minutes(output):
-    return lambda wildcards, attempt: attempt * plan.jobs[output.format(**wildcards)].cost.minutes
+    return lambda wildcards, attempt: attempt * plan.job(output.format(**wildcards)).cost.minutes
 
 
 wildcard_constraints:
