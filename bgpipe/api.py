@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import fft
 
 from bgpipe import inputs, methods
+from bgpipe.model import threads
 from bgpipe.model.hierarchy import FrameProblem, Samples
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
@@ -152,7 +154,8 @@ def sense(
     coils = estimate_maps(data) if maps is None else inputs.coil_images(maps, "maps")
     if coils.shape != data.shape:
         raise ValueError(f"maps have shape {coils.shape}, but kspace has {data.shape}")
-    return replace(function(SenseProblem(data, coils, covariance), **options), method=method)
+    result = function(SenseProblem(data, coils, covariance), **options)
+    return replace(Result.checked(result, data.shape[1:], is_complex=True), method=method)
 
 
 def sample_frame(
@@ -351,5 +354,8 @@ def _run(
         each = [options | {"x0": start} for start in starts]
     results = []
     while problems:  # each problem holds scratch space, which is let go as soon as it is solved
-        results.append(replace(function(problems.pop(0), **each.pop(0)), method=method))
+        problem = problems.pop(0)
+        with fft.set_workers(threads.count() if problem.y.size >= threads.LARGE else 1):
+            result = Result.checked(function(problem, **each.pop(0)), problem.shape)
+        results.append(replace(result, method=method))
     return results

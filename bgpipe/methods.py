@@ -34,4 +34,9 @@ def load(method: str, known: dict[str, str]) -> Callable[..., Any]:
     """Import a method, given one of the `known` names or a ``module:function`` string."""
     if not isinstance(method, str) or (method not in known and ":" not in method):
         raise ValueError(f"method must be one of {list(known)} or 'module:function': {method!r}")
-    return resolve_name(known.get(method, method))
+    if method in known:
+        return resolve_name(known[method])
+    try:
+        return resolve_name(method)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the method {method!r}: {error}") from error

@@ -4,7 +4,7 @@ seeds: 100
 studies:
   robustness:
     eta: [0.1, 0.3, 0.5, 1, 2, 3, 4]
-    seeds: 20
+    seeds: 10
   sense:
     seeds: 10
   frame_table:

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 
 import bgpipe
+from bgpipe.solvers import shrinkage
 
 METHODS = [{}, {"method": "em"}, {"method": "em", "basis": "db4"}, {"method": "fista", "lam": 0.1}]
 
@@ -200,3 +201,17 @@ def test_solving_loads_no_plotting_or_pipeline_library():
     heavy = "{'xarray', 'matplotlib', 'snakemake'} & {*sys.modules}"
     script = f"import sys, bgpipe; bgpipe.denoise([1, 5, 2, 8]); sys.exit(len({heavy}))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "fista", "lam": 9, "basis": "db2", "max_iter": 3}]
+)
+def test_threads_and_tiles_change_nothing(rng, monkeypatch, options):
+    y, results = noisy(rng, scene((1100, 1000)), 15), []
+    for count in (1, 2):
+        monkeypatch.setattr("bgpipe.model.threads.count", lambda count=count: count)
+        results.append(bgpipe.denoise(y, **options).x)
+    assert np.array_equal(*results)
+    monkeypatch.setattr("bgpipe.model.threads.LARGE", 10**9)
+    monkeypatch.setitem(shrinkage._TILE_SIDE, 2, 10**4)
+    assert snr(bgpipe.denoise(y, **options).x, results[0]) > snr(scene(y.shape), results[0]) + 15

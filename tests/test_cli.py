@@ -1,3 +1,4 @@
+import importlib
 import json
 import re
 import struct
@@ -252,3 +253,12 @@ def test_the_worked_examples_run():
         iio.imread(f"stairs{n}.png") / 1.0 for n in ("", ".restored", ".blurred")
     )
     assert np.std(restored - sharp) < 0.7 * np.std(blurred - sharp)
+
+
+def test_a_users_own_method_runs_from_the_working_folder(run, refusal):
+    np.save("a.npy", TRACE)
+    assert "cannot load" in refusal("denoise", "a.npy", "-o", "b.npy", "--method", "absent:halve")
+    Path("own_method.py").write_text("def halve(problem):\n    return problem.y / 2\n")
+    importlib.invalidate_caches()
+    run("denoise", "a.npy", "-o", "b.npy", "--method", "own_method:halve", "--plot")
+    assert np.array_equal(np.load("b.npy"), TRACE / 2)

@@ -11,6 +11,7 @@ def main(argv: list[str] | None = None) -> int:
     """Run a command, and turn bad input into one line and a non-zero exit."""
     arguments = parse(sys.argv[1:] if argv is None else argv)
     gc.set_threshold(200_000)  # imports are most of a short run, and the collector slows them
+    sys.path.append("")  # for a --method that lies in the working folder
     module, _, function = arguments.pop("handler").partition(":")
     try:
         return getattr(import_module(f"bgpipe.cli.{module}"), function)(**arguments) or 0

@@ -20,7 +20,7 @@ def signal(json: bool = False, **arguments: Any) -> None:
     """Run ``bgpipe denoise`` or ``bgpipe deconvolve``."""
     arguments["plot"] = plot_path(arguments.get("plot"), arguments["output"])
     known = {f.name: arguments.pop(f.name) for f in fields(Request) if f.name in arguments}
-    with progress() as callback:
+    with progress(known.get("method", "")) as callback:
         summary = restore(Request(**known, options=arguments), callback)
     report(summary, known["plot"], json)
 
@@ -30,7 +30,7 @@ def sense(
 ) -> None:
     """Run ``bgpipe sense``."""
     figure = plot_path(plot, output)
-    with progress() as callback:
+    with progress(options.get("method", "")) as callback:
         summary = reconstruct(input, output, plot=figure, callback=callback, **options)
     report(summary, figure, json)
 
@@ -41,7 +41,7 @@ def plot_path(plot: Path | bool | None, output: Path) -> Path | None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[..., object] | None]:
+def progress(method: str) -> Iterator[Callable[..., object] | None]:
     """Show a moving bar at a terminal, and yield the callback that counts iterations on it."""
     if not sys.stderr.isatty():
         yield None
@@ -52,7 +52,8 @@ def progress() -> Iterator[Callable[..., object] | None]:
     columns = "restoring", BarColumn(), "{task.completed} iterations", TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
-        yield lambda _: bar.advance(task)
+        # Other people's methods need not take a callback.
+        yield None if ":" in method else lambda _: bar.advance(task)
 
 
 def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:

@@ -7,9 +7,17 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import ArrayLike, NDArray
 
+from bgpipe.model import threads
 from bgpipe.model.jit import helper, kernel
 
 _RUN = 1024  # samples filtered at a time, few enough to stay in the first-level cache
+
+
+def scratch(size: int, dtype: type = float) -> NDArray:
+    """Return an empty array that starts on a cache line, where SIMD loads are fastest."""
+    raw = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -raw.ctypes.data % 64
+    return raw[start : start + raw.size - 64].view(dtype)
 
 
 @dataclass(frozen=True)
@@ -46,18 +54,18 @@ class FilterBank:
 
     def run(self, source: NDArray, target: NDArray, shape: tuple[int, ...], axis: int) -> None:
         """Filter flat `source` into flat `target`; `shape` is that of one channel."""
-        _filter(
-            source,
-            target,
-            prod(shape[:axis]),
-            shape[axis],
-            prod(shape[axis + 1 :]),
-            self.weight,
-            self.shift,
-            self.channel,
-            self.interleaved_in,
-            self.interleaved_out,
-        )
+        outer, n, inner = prod(shape[:axis]), shape[axis], prod(shape[axis + 1 :])
+        layout = self.weight, self.shift, self.channel, self.interleaved_in, self.interleaved_out
+        runs = outer * (n if inner > 1 else -(-n // _RUN))
+        if outer * n * inner < threads.LARGE:
+            _filter(source, target, outer, n, inner, *layout, 0, runs)
+        else:
+            threads.each(
+                lambda part: _filter(
+                    source, target, outer, n, inner, *layout, part.start, part.stop
+                ),
+                threads.spans(runs, outer * n * inner),
+            )
 
 
 @helper
@@ -106,7 +114,8 @@ def _gather(
 
 @kernel(
     *(
-        f"void({real}[::1], {real}[::1], i8, i8, i8, f8[:, ::1], i8[:, ::1], i8[:, ::1], b1, b1)"
+        f"void({real}[::1], {real}[::1], i8, i8, i8, f8[:, ::1], i8[:, ::1], i8[:, ::1], b1, b1, "
+        "i8, i8)"
         for real in ("f8", "f4")
     )
 )
@@ -121,7 +130,10 @@ def _filter(
     channel: NDArray,
     paired_in: bool,
     paired_out: bool,
+    first: int,
+    stop: int,
 ) -> None:
+    """Do runs `first` to `stop`: rows, or along the last axis, pieces of a row."""
     n_out, n_terms = weight.shape
     w = np.zeros((n_out, -(-n_terms // 4) * 4), source.dtype)
     starts = np.zeros(w.shape, np.uint64)
@@ -133,17 +145,17 @@ def _filter(
             n_in = max(n_in, channel[q, t] + 1)
 
     if inner > 1:  # whole rows are contiguous, so they are mixed where they lie
-        for o in range(outer):
-            for i in range(n):
-                for j in range(0, inner, _RUN):
-                    for q in range(n_out):
-                        for t in range(w.shape[1]):
-                            term = min(t, n_terms - 1)
-                            row, c = o * n + _wrap(i + shift[q, term], n), channel[q, term]
-                            row = 2 * row + c if paired_in else c * outer * n + row
-                            starts[q, t] = row * inner + j
-                        row = 2 * (o * n + i) + q if paired_out else (q * outer + o) * n + i
-                        _mix(target, row * inner + j, source, starts[q], w[q], min(_RUN, inner - j))
+        for index in range(first, stop):
+            o, i = divmod(index, n)
+            for j in range(0, inner, _RUN):
+                for q in range(n_out):
+                    for t in range(w.shape[1]):
+                        term = min(t, n_terms - 1)
+                        row, c = o * n + _wrap(i + shift[q, term], n), channel[q, term]
+                        row = 2 * row + c if paired_in else c * outer * n + row
+                        starts[q, t] = row * inner + j
+                    row = 2 * index + q if paired_out else q * outer * n + index
+                    _mix(target, row * inner + j, source, starts[q], w[q], min(_RUN, inner - j))
         return
 
     # Along the last axis, each run is first unwrapped into a line with its margins.
@@ -153,17 +165,18 @@ def _filter(
     for q in range(n_out):
         for t in range(n_terms):
             starts[q, t] = channel[q, t] * width + shift[q, t] - low
-    for o in range(outer):
-        for i in range(0, n, _RUN):
-            run = min(_RUN, n - i)
-            for c in range(1 if paired_in else n_in):
-                row = 2 * o * n if paired_in else (c * outer + o) * n
-                _gather(line, c * width, width, source, row, i + low, n, paired_in)
-            for q in range(n_out):
-                into, at = (pairs, q * _RUN) if paired_out else (target, (q * outer + o) * n + i)
-                _mix(into, at, line, starts[q], w[q], run)
-            if paired_out:
-                to = uint64(2 * (o * n + i))
-                for j in range(uint64(run)):
-                    target[to + j + j] = pairs[j]
-                    target[to + j + j + uint64(1)] = pairs[uint64(_RUN) + j]
+    for index in range(first, stop):
+        o, piece = divmod(index, -(-n // _RUN))
+        i = piece * _RUN
+        run = min(_RUN, n - i)
+        for c in range(1 if paired_in else n_in):
+            row = 2 * o * n if paired_in else (c * outer + o) * n
+            _gather(line, c * width, width, source, row, i + low, n, paired_in)
+        for q in range(n_out):
+            into, at = (pairs, q * _RUN) if paired_out else (target, (q * outer + o) * n + i)
+            _mix(into, at, line, starts[q], w[q], run)
+        if paired_out:
+            to = uint64(2 * (o * n + i))
+            for j in range(uint64(run)):
+                target[to + j + j] = pairs[j]
+                target[to + j + j + uint64(1)] = pairs[uint64(_RUN) + j]

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
+from bgpipe.model.filters import scratch
+
 
 class Operator(LinearOperator):
     """A SciPy ``LinearOperator`` H with in-place products on flat float64 arrays.
@@ -42,7 +44,7 @@ class Operator(LinearOperator):
 
     @cached_property
     def _image(self) -> NDArray:
-        return np.empty(self.shape[0])
+        return scratch(self.shape[0])
 
     def _matvec(self, x: NDArray) -> NDArray:
         return self._allocating(self.apply, x, self.shape[0])
@@ -102,8 +104,8 @@ class Product(Operator):
     def __init__(self, outer: Operator, inner: Operator) -> None:
         super().__init__(outer.shape[0], inner.shape[1])
         self.outer, self.inner = outer, inner
-        self._between = np.empty(inner.shape[0])
-        self._returned = np.empty(inner.shape[0])
+        self._between = scratch(inner.shape[0])
+        self._returned = scratch(inner.shape[0])
 
     def apply(self, x: NDArray, out: NDArray) -> None:
         """Set `out` to Hx."""

@@ -58,6 +58,20 @@ class Result:
     labels: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
+    def checked(value: Any, shape: tuple[int, ...], is_complex: bool = False) -> "Result":
+        """Return what a method returned as a Result, or say why it is not one."""
+        result = Result(value) if isinstance(value, np.ndarray) else value
+        if not isinstance(result, Result):
+            raise TypeError(f"the method returned {type(value).__name__}, not a Result or an array")
+        if np.shape(result.x) != shape:
+            raise ValueError(f"the method's x has shape {np.shape(result.x)}, not {shape}")
+        if not np.isfinite(result.x).all():
+            raise ValueError("the method's x holds NaN or infinite values")
+        if np.iscomplexobj(result.x) and not is_complex:
+            raise ValueError("the method's x is complex, but the signal is real")
+        return result
+
+    @staticmethod
     def stacked(results: "list[Result]", axis: int) -> "Result":
         """Join the results of several channels."""
         first = results[0]

@@ -1,13 +1,14 @@
 """A translation-invariant wavelet frame of short cosine filters, in any dimension."""
 
 from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, reduce
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.model.filters import FilterBank
+from bgpipe.model.filters import FilterBank, scratch
 
 
 class Stationary:
@@ -25,16 +26,13 @@ class Stationary:
     """
 
     def __init__(self, grid: tuple[int, ...], taps: tuple[int, ...]) -> None:
-        self.grid, self.taps, size = grid, taps, prod(grid)
-        self._splits = [
-            FilterBank.of(
-                fft.dct(np.eye(n), norm="ortho", axis=0) / np.sqrt(n),
-                (np.arange(n) - n // 2) * 2**level,
-            )
-            for level, n in enumerate(taps)
-        ]
-        widest, ndim = max(taps), len(grid)
-        self._stages = [np.empty(widest**axis * size, np.float32) for axis in range(1, ndim + 1)]
+        self.grid, self.taps = grid, taps
+
+    @cached_property
+    def _stages(self) -> list[NDArray]:
+        """Room for the bands after each axis is filtered."""
+        sizes = (max(self.taps) ** (axis + 1) * prod(self.grid) for axis in range(len(self.grid)))
+        return [scratch(size, np.float32) for size in sizes]
 
     def filter(self, signal: NDArray, edit: Callable[[int, NDArray], None]) -> NDArray:
         """Analyse a signal, let ``edit(level, details)`` change it in place, and rebuild it.
@@ -42,8 +40,8 @@ class Stationary:
         Only one level is held at a time. `details` has a flat row for each band but the low-pass.
         """
         smooth = [np.ascontiguousarray(signal, np.float32).ravel()]
-        for split in self._splits[:-1]:
-            low, current = FilterBank.of(split.weight[0], split.shift[0]), smooth[-1]
+        for level, n in enumerate(self.taps[:-1]):
+            low, current = _banks(n, level)[1], smooth[-1]
             for axis in range(len(self.grid)):
                 source, current = current, np.empty_like(current)
                 low.run(source, current, self.grid, axis)
@@ -51,7 +49,7 @@ class Stationary:
 
         rebuilt = None
         for level, n in reversed(list(enumerate(self.taps))):
-            split, stages = self._splits[level], [smooth.pop(), *self._stages]
+            (split, _, merge), stages = _banks(n, level), [smooth.pop(), *self._stages]
             shapes = [(n**axis, *self.grid) for axis in range(len(self.grid))]
             for axis, shape in enumerate(shapes):
                 split.run(stages[axis], stages[axis + 1], shape, axis + 1)
@@ -60,7 +58,6 @@ class Stationary:
             if rebuilt is not None:
                 bands[0] = rebuilt
             stages[0] = rebuilt = np.empty_like(stages[0])
-            merge = split.transposed()
             for axis, shape in reversed(list(enumerate(shapes))):
                 merge.run(stages[axis + 1], stages[axis], shape, axis + 1)
         assert rebuilt is not None
@@ -71,22 +68,44 @@ class Stationary:
 
         The density is laid out as by ``scipy.fft.rfftn``, or is one number for white noise.
         """
-        frequencies = [fft.fftfreq(n) for n in self.grid[:-1]] + [fft.rfftfreq(self.grid[-1])]
-        lows = [np.full(f.size, 1 / n) for f, n in zip(frequencies, self.grid, strict=True)]
-        lows[-1][1 : (self.grid[-1] + 1) // 2] *= 2  # the half that rfftn leaves out
+        if not np.ndim(density):  # any grid that holds the filters gives the same
+            small = tuple(min(n, max(self.taps) << len(self.taps)) for n in self.grid)
+            sums = ([r.sum(axis=1) for r in level[::-1]] for level in _responses(small, self.taps))
+            return [density * reduce(np.multiply.outer, level).ravel()[1:] for level in sums]
         levels = []
-        for split in self._splits:
+        for responses in _responses(self.grid, self.taps):
             bands = np.asarray(density)
-            for axis, f in enumerate(frequencies):
-                response = _power_response(split, f) * lows[axis]
-                lows[axis] = response[0]
-                if np.ndim(density):
-                    bands = np.tensordot(response.astype(bands.dtype), bands, (1, axis))
-                else:
-                    bands = np.multiply.outer(response.sum(axis=1), bands)
+            for axis, response in enumerate(responses):
+                bands = np.tensordot(response, bands, (1, axis))
             levels.append(bands.ravel()[1:])
         return levels
 
 
-def _power_response(split: FilterBank, frequencies: NDArray) -> NDArray:
-    return np.abs(split.weight @ np.exp(2j * np.pi * np.outer(split.shift[0], frequencies))) ** 2
+def _cosines(n: int) -> NDArray:
+    return fft.dct(np.eye(n), norm="ortho", axis=0) / np.sqrt(n)
+
+
+@cache
+def _banks(n: int, level: int) -> tuple[FilterBank, FilterBank, FilterBank]:
+    """Return a level's analysis, its low-pass part alone, and its synthesis."""
+    split = FilterBank.of(_cosines(n), (np.arange(n) - n // 2) * 2**level)
+    return split, FilterBank.of(split.weight[0], split.shift[0]), split.transposed()
+
+
+@lru_cache(2)
+def _responses(grid: tuple[int, ...], taps: tuple[int, ...]) -> list[list[NDArray]]:
+    """Return, by level and axis, each filter's share of the power at each frequency."""
+    by_axis = []
+    for axis, size in enumerate(grid):
+        index, low = np.arange(size), np.full(size, 1 / size, np.float32)
+        if axis == len(grid) - 1:  # rfftn leaves out half
+            index, low = index[: size // 2 + 1], low[: size // 2 + 1]
+            low[1 : (size + 1) // 2] *= 2
+        waves = np.exp(2j * np.pi / size * np.outer(np.arange(max(taps)), np.arange(size)))
+        gains = {n: np.abs(_cosines(n) @ waves[:n]).astype(np.float32) ** 2 for n in set(taps)}
+        levels = []
+        for level, n in enumerate(taps):
+            levels.append(gains[n][:, (index << level) % size] * low)
+            low = levels[-1][0]
+        by_axis.append(levels)
+    return [list(level) for level in zip(*by_axis, strict=True)]

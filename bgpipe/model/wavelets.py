@@ -7,7 +7,8 @@ import numpy as np
 import pywt
 from numpy.typing import NDArray
 
-from bgpipe.model.filters import FilterBank
+from bgpipe.model import threads
+from bgpipe.model.filters import FilterBank, scratch
 from bgpipe.model.operators import Operator
 
 
@@ -64,7 +65,7 @@ class Wavelet(Operator):
         shift, phase = np.divmod(np.tile(np.arange(length) + 1 - length // 2, (2, 1)), 2)
         self._split = FilterBank(filters, shift, phase, interleaved_in=True)
         self._merge = self._split.transposed()
-        self._scratch = np.empty((2, prod(grid)))
+        self._scratch = scratch(prod(grid)), scratch(prod(grid))
 
         # Each step halves one axis of every band so far, and stacks the halves in front.
         self._steps = [
@@ -88,7 +89,7 @@ class Wavelet(Operator):
         done = 0  # coefficients already merged into the approximation at the front of `work`
         for level, shapes in reversed(list(enumerate(self._steps))):
             size = 2 * prod(shapes[0])
-            work[done:size] = x[done:size]
+            threads.copy(work[done:size], x[done:size])
             for axis in reversed(range(len(shapes))):
                 target = out if level == axis == 0 else spare
                 self._merge.run(work, target, shapes[axis], axis + 1)

@@ -10,13 +10,13 @@ from bgpipe.model.bernoulli_gaussian import Squares
 from bgpipe.model.convolution import peak_gain, transfer_function
 from bgpipe.model.problem import Problem, extend
 from bgpipe.solvers import em
-from bgpipe.solvers.spectrum import Periodogram
+from bgpipe.solvers.spectrum import Periodogram, Spectrum, middle
 
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
 _WHITE = 0.05
 _HAZE = 0.01  # noise to imagine, so that faint leakage from the frame's edges decides nothing
 _MIN_NOISE = 1e-3  # of the power, so that exact zeros do not outweigh everything else
-_MAX_GAIN = -log(_MIN_NOISE) / 2
+_SURELY_COLOURED = _WHITE * -log(_MIN_NOISE) / 2  # no tails gain enough to outweigh this
 
 
 def prefers_spikes(problem: Problem) -> bool:
@@ -26,19 +26,25 @@ def prefers_spikes(problem: Problem) -> bool:
     without blur, heavier than their wavelet coefficients'. Each trait is measured by the
     log-likelihood that it gains over a white Gaussian signal.
     """
-    y = problem.y - problem.y.mean()
-    if not y.any():
-        return False
-    y /= y.std()
+    y = problem.y
     psf = np.ones((1,) * y.ndim) if problem.psf is None else problem.psf / peak_gain(problem.psf)
     periodic = problem.psf is None or problem.boundary == "periodic"
-    periodogram = Periodogram(y, psf, periodic, _HAZE)
-    white = periodogram.fit((_HAZE, 2), max_slope=0)
-    chance = log(y.size) / y.size  # what two idle parameters cost
-    colour = white.cost - periodogram.fit((_HAZE, 2)).cost - chance
-    if colour > _WHITE * _MAX_GAIN:
+    # Most pictures show their colour in a small part, which spares transforming the whole.
+    part = middle(y, 2**14, psf.shape)
+    if (
+        2 * part.size < y.size
+        and np.ptp(part)
+        and _colour(part, psf, problem.psf is None)[0] > _SURELY_COLOURED
+    ):
+        return False
+    if not np.ptp(y):
+        return False
+    colour, white = _colour(y, psf, periodic)
+    chance = log(y.size) / y.size  # what two idle parameters gain
+    if (colour := colour - chance) > _SURELY_COLOURED:
         return False
 
+    y = y - y.mean()
     if problem.psf is not None:
         grid = (
             y.shape
@@ -61,6 +67,13 @@ def prefers_spikes(problem: Problem) -> bool:
     bands = [coef[band.span] for band in transformed.wavelet.bands]
     wavelets = sum(_tail_gain(band, floor) * band.size for band in bands) / coef.size
     return spikes - chance > wavelets - chance * len(bands)
+
+
+def _colour(y: NDArray, psf: NDArray, periodic: bool) -> tuple[float, Spectrum]:
+    """Return the mean log-likelihood ratio of a sloped spectrum to a flat one, and the flat one."""
+    periodogram = Periodogram((y - y.mean()) / y.std(), psf, periodic, _HAZE)
+    white = periodogram.fit((_HAZE, 2), max_slope=0)
+    return white.cost - periodogram.fit((_HAZE, 2)).cost, white
 
 
 def _tail_gain(samples: NDArray, floor: float) -> float:

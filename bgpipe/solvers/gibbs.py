@@ -108,21 +108,23 @@ def _is_plausible(theta: Theta, start: Theta) -> bool:
 
 def refine(
     problem: Problem, start: Belief, var_e: float | None, max_sweeps: int, monitor: Monitor
-) -> Belief:
+) -> Belief | None:
     """Sample in rounds of growing length until two agree, and return their average.
 
-    The mean field's belief comes back as it is where sampling cannot help or cannot be afforded.
+    The result is None where sampling cannot help or cannot be afforded.
     """
     max_sweeps = min(max_sweeps, _MAX_SWEEPS)
     padded = problem.boundary == "periodic" and problem.grid != problem.shape
     # Small problems are cheap, and give too few sites for a short round to reveal a slow mode.
     length = int(np.clip(80_000 / start.law.mean.size, 6, 80))
     if padded or max_sweeps < 3 * length:
-        return start
+        return None
     chain = Chain(problem, start, var_e)
     if not chain.is_worthwhile:
-        return start
+        return None
 
+    assert chain.gram is not None
+    length = max(6, round(length * chain.gram.coherence**2))
     latest = chain.run(length, start.law.inclusion, monitor)
     spent, agreed = length, False
     while not agreed and spent + length * 3 // 2 <= max_sweeps:

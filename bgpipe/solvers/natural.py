@@ -16,11 +16,11 @@ from bgpipe.solvers.mismatch import mismatch_factor
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.noise import Noise, noise_level
 from bgpipe.solvers.shrinkage import Rule, shrink
-from bgpipe.solvers.spectrum import Periodogram, Spectrum
+from bgpipe.solvers.spectrum import Periodogram, Spectrum, middle
 
 BASIS = "stationary"
 _STAGES = 5
-_MARGIN = 24  # samples between the mirrored edges
+_MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _MAX_FILL_ITER = 100
 
@@ -88,7 +88,7 @@ def restore(
     reach = (0,) * y.ndim if psf is None else psf.shape
     grid = shape
     if not periodic:
-        sizes = [n + k + min(n, _MARGIN) for n, k in zip(shape, reach, strict=True)]
+        sizes = [n + k + min(n, _MARGIN[y.ndim]) for n, k in zip(shape, reach, strict=True)]
         grid = tuple(fft.next_fast_len(n, real=True) for n in sizes)
     frame = Stationary(grid, tuning.taps[: max(1, max(shape).bit_length() - 2)])
     padded = extend(y.astype(np.float32), grid)
@@ -103,7 +103,9 @@ def restore(
         # Blur lays the noise bare, so the spectrum may correct the first estimate.
         bounds = (noise / e**2, noise * e**2) if level.is_white else (noise, noise)
         spectrum = Periodogram(y, psf, periodic).fit(bounds)
-        mismatch = mismatch_factor(y, psf, spectrum) if var_e is None else 1.0
+        mismatch = (
+            mismatch_factor(middle(y, 2**18, psf.shape), psf, spectrum) if var_e is None else 1.0
+        )
         allowed = spectrum._replace(var_e=spectrum.var_e * mismatch)
         x, p = _deblur(padded, shape, psf, allowed, frame, tuning, max_iter, monitor)
         params = {"p": p, "var_e": spectrum.var_e * unit**2, "mismatch": mismatch}

@@ -11,15 +11,21 @@ is the mean over 9ᵈ. The thresholds a and b change with the level, and b falls
 energy exceeds its noise.
 """
 
+from functools import cache
+from itertools import pairwise, product
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
+from bgpipe.model import threads
 from bgpipe.model.filters import FilterBank
 from bgpipe.model.jit import kernel
 from bgpipe.model.stationary import Stationary
+
+_TILE_SIDE = {1: 2**17, 2: 512, 3: 144}
 
 
 class Rule(NamedTuple):
@@ -37,7 +43,37 @@ def shrink(
     frame: Stationary, signal: NDArray, density: NDArray | float, rule: Rule
 ) -> tuple[NDArray, float]:
     """Remove noise of this spectral density; return the signal and the share of active terms."""
-    variances, ndim = frame.variances(density), len(frame.grid)
+    variances, side = frame.variances(density), _TILE_SIDE[signal.ndim]
+    if signal.size <= 2 * side**signal.ndim:
+        return _shrink(frame, signal, variances, rule)
+
+    # Tiles stay in the cache, keep the memory flat and can go to separate threads.
+    halo = sum(n // 2 * 2**level for level, n in enumerate(frame.taps)) + 2 ** len(frame.taps)
+    cuts = [np.linspace(0, n, -(-n // side) + 1).astype(int) for n in signal.shape]
+    halos = [halo * (len(edges) > 2) for edges in cuts]
+    padded, shrunk = (
+        np.pad(signal, [(h, h) for h in halos], "wrap"),
+        np.empty(signal.shape, float32),
+    )
+
+    @cache
+    def frame_for(shape: tuple[int, ...], thread: int) -> Stationary:
+        return Stationary(shape, frame.taps)  # each thread reuses its own buffers
+
+    def shrink_tile(spans: tuple[tuple[int, int], ...]) -> float:
+        tile = padded[tuple(slice(a, b + 2 * h) for (a, b), h in zip(spans, halos, strict=True))]
+        done, active = _shrink(frame_for(tile.shape, get_ident()), tile, variances, rule)
+        inner = tuple(slice(h, n - h) for h, n in zip(halos, tile.shape, strict=True))
+        shrunk[tuple(slice(*span) for span in spans)] = done[inner]
+        return active
+
+    return shrunk, float(np.mean(threads.each(shrink_tile, list(product(*map(pairwise, cuts))))))
+
+
+def _shrink(
+    frame: Stationary, signal: NDArray, variances: list[NDArray], rule: Rule
+) -> tuple[NDArray, float]:
+    ndim = signal.ndim
     energy, near, wide, spare = np.empty((4, signal.size), float32)
     active = []
 
@@ -63,22 +99,25 @@ def shrink(
 
 @kernel("f8(f4[::1], f4, f4[::1])")
 def _energy(band: NDArray, precision: float, out: NDArray) -> float:
-    total = 0.0
+    """Fill in c² over the noise's variance, and return its mean."""
+    total = float32(0)
     for n in range(band.size):
-        # The offset keeps later powers clear of subnormal numbers, which are slow.
-        out[n] = band[n] * band[n] * precision + float32(1e-4)
-        total += out[n]
-    return total / band.size
+        energy = band[n] * band[n] * precision
+        # Beyond these bounds the gain no longer changes, and its powers would leave float32.
+        out[n] = min(energy + float32(1e-4), float32(1e5))
+        total += energy
+    return float(total) / band.size
 
 
 @kernel("f8(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, f4)")
 def _apply(
     band: NDArray, energy: NDArray, near: NDArray, wide: NDArray, a: float, b: float, own: float
 ) -> float:
-    one, total = float32(1), 0.0
+    """Multiply by φμ, with a single division, and return the mean of φ."""
+    total = float32(0)
     for n in range(band.size):
-        quiet, weak = a / near[n], b / wide[n]
-        inclusion = one / (one + quiet * quiet * a / (energy[n] + own * near[n]))
-        band[n] *= inclusion / (one + weak * weak * weak)
-        total += inclusion
-    return total / band.size
+        on, slab = near[n] * near[n] * (energy[n] + own * near[n]), wide[n] * wide[n] * wide[n]
+        ratio = on / ((on + a * a * a) * (slab + b * b * b))
+        band[n] *= ratio * slab
+        total += ratio * (slab + b * b * b)
+    return float(total) / band.size

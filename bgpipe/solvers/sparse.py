@@ -1,9 +1,11 @@
 """Sparse coefficients and their Bernoulli-Gaussian parameters, under any operator."""
 
 from dataclasses import replace
+from functools import partial
 from math import e, log, pi
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bgpipe.model import columns
 from bgpipe.model.bernoulli_gaussian import Posterior, Squares, posterior
@@ -14,7 +16,7 @@ from bgpipe.solvers.belief import Belief
 from bgpipe.solvers.monitor import Monitor
 
 _MAX_DENSE_ENTRIES = 20_000_000  # an operator this small is written out, to get its exact columns
-_MAX_MEAN_FIELD_ITER = 600
+_MAX_ROUGH_ITER = 500
 
 
 def restore(
@@ -33,13 +35,8 @@ def restore(
     elif problem.is_denoising:
         belief, typical = _denoise(problem, var_e, max_iter, tol, monitor), 1.0
     else:
-        # Imported here, so that denoising does not wait for the sampler to load.
-        from bgpipe.solvers import gibbs, variational
-
         norms = columns.squared_norms(problem)
-        first = min(max_iter, _MAX_MEAN_FIELD_ITER) if tol else max_iter
-        belief = variational.mean_field(problem, norms, var_e, first, tol, monitor)
-        belief = gibbs.refine(problem, belief, var_e, max_iter - len(monitor.rows), monitor)
+        belief = _invert(problem, norms, var_e, max_iter, tol, monitor)
         typical = float(np.median(norms[norms > 1e-9 * norms.max()]))
 
     # IHT thresholds s·Hᵀ(y − Hx), which is s·d times what a column of squared norm d is judged on.
@@ -49,6 +46,23 @@ def restore(
     if problem.matrix is None:
         params["baseline"] = belief.baseline
     return monitor.sparse_result(problem, belief.law, belief.converged, **params)
+
+
+def _invert(
+    problem: Problem,
+    norms: NDArray,
+    var_e: float | None,
+    max_iter: int,
+    tol: float,
+    monitor: Monitor,
+) -> Belief:
+    """Start with a rough mean field; then sample, or where that cannot help, finish the field."""
+    from bgpipe.solvers import gibbs, variational  # here, so that denoising does not load them
+
+    field = partial(variational.mean_field, problem, norms, var_e)
+    rough = field(min(max_iter, _MAX_ROUGH_ITER) if tol else max_iter, 10 * tol, monitor)
+    left = max_iter - len(monitor.rows)
+    return gibbs.refine(problem, rough, var_e, left, monitor) or field(left, tol, monitor, rough)
 
 
 def _denoise(

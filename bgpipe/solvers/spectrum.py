@@ -69,6 +69,15 @@ class Periodogram:
         return Spectrum(*map(float, (np.exp(best.x[0]), best.x[1], np.exp(best.x[2]), best.fun)))
 
 
+def middle(y: NDArray, samples: int, reach: tuple[int, ...]) -> NDArray:
+    """Return a central part of about so many samples, but several PSFs wide, that suits the FFT."""
+    side = round(samples ** (1 / y.ndim))
+    sides = (
+        min(n, fft.next_fast_len(max(side, 8 * k))) for n, k in zip(y.shape, reach, strict=True)
+    )
+    return y[tuple(slice((n - s) // 2, (n + s) // 2) for n, s in zip(y.shape, sides, strict=True))]
+
+
 def window(tapers: list[NDArray]) -> NDArray:
     """Return the product of a taper for each axis, scaled to keep the data's power."""
     scaled = [(taper / np.sqrt(np.mean(taper**2))).astype(np.float32) for taper in tapers]

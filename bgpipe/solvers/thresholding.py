@@ -1,7 +1,7 @@
 """Iterative thresholding for ``½‖y − Hx‖² + λR(x)``: IHT for ℓ0 and FISTA for ℓ1."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile
 from math import floor, isfinite, log10, sqrt
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.model import threads
 from bgpipe.model.jit import kernel
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
@@ -32,9 +33,9 @@ class Descent:
 
     def __init__(self, problem: Problem, penalty: str, x0: NDArray | None = None) -> None:
         self.problem, self.hard = problem, penalty == "l0"
-        y = problem.y.ravel()
+        y = problem.y.flatten()
         self.step = 1 / problem.operator.squared_norm
-        self._energy, self._correlation = float(y @ y), problem.operator.rmatvec(y)
+        self._energy, self._correlation = _dot(y, y), problem.operator.rmatvec(y)
         self.coef = np.zeros_like(self._correlation) if x0 is None else problem.coefficients(x0)
         self._normal, self._descended = np.zeros_like(self.coef), np.zeros_like(self.coef)
         if x0 is not None:
@@ -60,9 +61,11 @@ class Descent:
         state = self.coef, self._normal, self._correlation, self._descended
         threshold, t, momentum = self.threshold(lam), 1.0, 0.0
         for _ in range(max_iter):
-            moved, size, penalty, fit = _advance(*state, self.step, threshold, momentum, self.hard)
+            moved, size, penalty, fit = self._summed(
+                _advance, state, self.step, threshold, momentum, self.hard
+            )
             self.problem.operator.apply_normal(self.coef, self._normal)
-            misfit = self._energy - 2 * fit + self.coef @ self._normal
+            misfit = self._energy - 2 * fit + self._summed(_dot, state[:2])
             change = sqrt(moved / size) if size else float(moved > 0)
             monitor.record(objective=misfit / 2 + lam * penalty, change=change)
             if tol and change <= tol:
@@ -71,6 +74,17 @@ class Descent:
                 previous, t = t, (1 + sqrt(1 + 4 * t * t)) / 2
                 momentum = (previous - 1) / t
         return False
+
+    def _summed(
+        self, kernel: Callable[..., Any], arrays: tuple[NDArray, ...], *scalars: Any
+    ) -> Any:
+        """Return the sums that a kernel makes over the coefficients, in pieces if they are many."""
+        if self.coef.size < threads.LARGE:
+            return kernel(*arrays, *scalars)
+        spans = threads.spans(self.coef.size, self.coef.size)
+        return np.sum(
+            threads.each(lambda s: kernel(*(a[s] for a in arrays), *scalars), spans), axis=0
+        )
 
     def path(
         self, lams: Iterable[float], max_iter: int, tol: float, callback: Callback | None = None
@@ -167,6 +181,15 @@ def warm_iht(problem: Problem, *, lam: float, **options: Any) -> Result:
     # λ = 0 is a legitimate MMAP value, and no lattice reaches it.
     above = takewhile(lambda value: value > max(lam, first * 1e-16), lattice)
     return deque(iht_path(problem, [*above, lam], **options), maxlen=1)[0]
+
+
+@kernel("f8(f8[::1], f8[::1])")
+def _dot(a: NDArray, b: NDArray) -> float:
+    """Return aᵀb without BLAS, whose idle threads spin on the cores that the filters need."""
+    total = 0.0
+    for n in range(a.size):
+        total += a[n] * b[n]
+    return total
 
 
 @kernel("UniTuple(f8, 4)(f8[::1], f8[::1], f8[::1], f8[::1], f8, f8, f8, b1)")

@@ -1,5 +1,6 @@
 """Mean-field variational EM, for any operator."""
 
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -24,6 +25,7 @@ def mean_field(
     max_iter: int,
     tol: float,
     monitor: Monitor,
+    start: Belief | None = None,
 ) -> Belief:
     """Approximate the posterior by independent coefficients, and learn the parameters with it.
 
@@ -31,14 +33,19 @@ def mean_field(
     ``x + Hᵀ(y − Hx)/d`` at noise σe²/d, moves x towards its mean by the share
     ``min(1, Σ dΔ²/‖HΔ‖²)`` that keeps correlated columns from overshooting together, and sets
     ``σe² = (‖y − Hx‖² + Σ d·Var)/M``. Unless H is a matrix, a constant baseline is fitted too.
+    It goes on from `start`, if that is given.
     """
     operator, residual = problem.operator, problem.y.ravel().copy()
     power = float(residual @ residual) / residual.size
     var_x = power * residual.size / (_FIRST_RATE * norms.sum())
-    belief = Belief(Posterior.zeros(norms.size), Theta(_FIRST_RATE, var_x, max(power, var_e or 0)))
-    law, inverse = belief.law, 1 / norms
-    x, work, noise = np.zeros((3, norms.size))
-    image = np.empty_like(residual)
+    first = Theta(_FIRST_RATE, var_x, max(power, var_e or 0))
+    belief = (
+        replace(start, converged=False) if start else Belief(Posterior.zeros(norms.size), first)
+    )
+    law, inverse, x = belief.law, 1 / norms, belief.law.mean.copy()
+    work, noise = np.empty((2, norms.size))
+    image = operator.matvec(x)
+    residual -= image + belief.baseline
 
     for _ in range(max_iter):
         p, var_x, level = belief.theta

@@ -14,7 +14,7 @@ from bgpipe.study.blocks import read_rows, write_rows
 from bgpipe.study.trial import Row, Trial, snr
 
 # A sweep ends once it is this many decades past its last gain and this many dB below its best.
-_ENDINGS = ((0.5, 4.0), (1.5, 1.0), (4.0, 0.0))
+_ENDINGS = ((0.5, 4.0), (1.0, 1.5), (4.0, 0.0))
 _GAIN_DB = 1e-3
 
 
@@ -34,7 +34,7 @@ def evaluate(settings: dict[str, Any], data: Row, **options: Any) -> tuple[Trial
         outcome, row["sweep_osnr"] = _oracle_choice(outcome, trial)
     row["seconds"] = perf_counter() - started
 
-    result = _checked(outcome, trial)
+    result = Result.checked(outcome, trial.signal.shape, np.iscomplexobj(trial.signal))
     row |= {"n_iter": int(result.n_iter), "converged": bool(result.converged)}
     return (
         trial,
@@ -48,7 +48,8 @@ def _oracle_choice(path: Iterator[Result], trial: Trial) -> tuple[Result, dict[f
     curve: dict[float, float] = {}
     best, top, last_gain, n_iter = None, -np.inf, np.inf, 0
     for result in path:
-        osnr = snr(trial.signal, _checked(result, trial).x)
+        result = Result.checked(result, trial.signal.shape, np.iscomplexobj(trial.signal))
+        osnr = snr(trial.signal, result.x)
         if not (lam := float(result.params.get("lam", 0))) > 0:
             raise ValueError("each result of a sweep needs a positive params['lam']")
         curve[lam] = osnr
@@ -63,21 +64,6 @@ def _oracle_choice(path: Iterator[Result], trial: Trial) -> tuple[Result, dict[f
     if best is None:
         raise ValueError("the sweep yielded no result")
     return replace(best, n_iter=n_iter), curve
-
-
-def _checked(result: Any, trial: Trial) -> Result:
-    result = Result(result) if isinstance(result, np.ndarray) else result
-    if not isinstance(result, Result):
-        raise TypeError(
-            f"the method returned {type(result).__name__}, not a bgpipe.Result or an array"
-        )
-    if np.shape(result.x) != trial.signal.shape:
-        raise ValueError(f"the method's x has shape {np.shape(result.x)}, not {trial.signal.shape}")
-    if not np.isfinite(result.x).all():
-        raise ValueError("the method's x holds NaN or infinite values")
-    if np.iscomplexobj(result.x) and not np.iscomplexobj(trial.signal):
-        raise ValueError("the method's x is complex, but the signal is real")
-    return result
 
 
 def run(job: dict[str, Any]) -> None:

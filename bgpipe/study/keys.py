@@ -38,4 +38,6 @@ def folder(cell: Cell) -> str:
 
 def entropy(cell: Cell, seed: int) -> int:
     """Return the seed of a run's random stream, which depends on its key alone."""
-    return int.from_bytes(hashlib.sha256(f"{folder(dict(sorted(cell.items())))}/seed={seed}".encode()).digest())
+    return int.from_bytes(
+        hashlib.sha256(f"{folder(dict(sorted(cell.items())))}/seed={seed}".encode()).digest()
+    )

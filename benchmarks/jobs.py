@@ -1,0 +1,242 @@
+"""The work that benchmarks/speed.py times: ours, and the same by a peer."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import common as bench  # isort: skip
+import numpy as np
+import pylops
+import pywt.data
+from pylops.optimization import sparsity
+from scipy import ndimage, signal
+from sigpy.mri import app
+from skimage import restoration
+from sklearn.linear_model import LassoCV
+from sklearn.mixture import GaussianMixture
+
+import bgpipe
+
+RNG = np.random.default_rng(1000)
+
+
+class Job(NamedTuple):
+    name: str
+    peer_name: str
+    truth: np.ndarray
+    ours: Callable
+    peer: Callable
+    count: int = 1  # iterations, where the time of one is wanted
+
+
+def picture(shape):
+    """A photograph, tiled or cut to any shape; in 3-D it drifts from slice to slice."""
+    base = pywt.data.ascent().astype(float)
+    if len(shape) == 1:
+        return np.resize(np.hstack([base, base[:, ::-1]]), shape)
+    if len(shape) == 3:
+        return np.array([np.roll(base, k, 1)[: shape[1], : shape[2]] for k in range(shape[0])])
+    return np.pad(base, [(0, max(0, n - 512)) for n in shape], "symmetric")[: shape[0], : shape[1]]
+
+
+def size(shape):
+    return "×".join(f"{n:,}" for n in shape)
+
+
+def mixture(n):
+    x = bench.spikes(RNG, n, 0.05)
+    y = bench.noisy(RNG, x, 10)
+
+    def peer():
+        # Its own random start would have to be run for longer still to reach the same likelihood.
+        start = {
+            "means_init": [[0], [0]],
+            "weights_init": [0.5, 0.5],
+            "init_params": "random_from_data",
+        }
+        precisions = np.array([4, 0.25]) / y.var()
+        model = GaussianMixture(
+            2,
+            covariance_type="spherical",
+            tol=1e-9,
+            max_iter=999,
+            precisions_init=precisions,
+            **start,
+        )
+        noise, total = model.fit(y[:, None]).covariances_
+        return model.predict_proba(y[:, None])[:, 1] * (1 - noise / total) * y
+
+    return Job(
+        f"Denoising EM, {n:,}",
+        "GaussianMixture",
+        x,
+        lambda: bgpipe.denoise(y, method="em", basis="identity").x,
+        peer,
+    )
+
+
+def thresholding(method, side, n_iter, lams=(1e-4,)):
+    shape, psf, levels = (side, side), bgpipe.gaussian_psf(0.5), 3 if side == 200 else 4
+    model = bgpipe.Problem(np.zeros(shape), psf, basis="db4")
+    coef = bench.spikes(RNG, side * side, 0.01)
+    y = bench.noisy(RNG, model.operator @ coef, 10).reshape(shape)
+    options = {
+        "psf": psf,
+        "method": method,
+        "basis": "db4",
+        "boundary": "periodic",
+        "max_iter": n_iter,
+        "tol": 0,
+    }
+    W = pylops.signalprocessing.DWT2D(shape, wavelet="db4", level=levels)
+    H = pylops.signalprocessing.Convolve2D(shape, psf, offset=(len(psf) // 2,) * 2) @ W.H
+
+    def peer():
+        solver, kind = (sparsity.ista, "hard") if method == "iht" else (sparsity.fista, "soft")
+        c = None
+        for lam in lams:
+            c = solver(H, y.ravel(), c, niter=n_iter, eps=2 * lam, alpha=1, threshkind=kind, tol=0)[
+                0
+            ]
+        return W.H @ c
+
+    name, count = (
+        (f"{method.upper()} iteration", n_iter) if len(lams) == 1 else (f"Path of {len(lams)} λ", 1)
+    )
+    return Job(
+        f"{name}, {size(shape)}",
+        "PyLops",
+        model.signal(coef),
+        lambda: bgpipe.lambda_path(y, lams, **options)[-1].x,
+        peer,
+        count,
+    )
+
+
+def denoising(shape):
+    x = picture(shape)
+    y = bench.noisy(RNG, x, 15)
+    options = {"wavelet": "db4", "wavelet_levels": 4 if len(shape) < 3 else 3}
+    shifts = {1: 15, 2: 3, 3: (3, 1, 1)}[len(shape)]
+
+    def peer():
+        return restoration.cycle_spin(
+            y, restoration.denoise_wavelet, shifts, func_kw=options, workers=1
+        )
+
+    return Job(
+        f"Denoising, {size(shape)}", "BayesShrink, 16 shifts", x, lambda: bgpipe.denoise(y).x, peer
+    )
+
+
+def deblurring(shape, boundary):
+    x, psf = picture(shape), bgpipe.gaussian_psf(2, len(shape))
+    y = bench.noisy(
+        RNG,
+        ndimage.gaussian_filter(x, 1.443, mode="wrap" if boundary == "periodic" else "reflect"),
+        25,
+    )
+    peers = {
+        "periodic": (
+            "unsupervised_wiener",
+            lambda: restoration.unsupervised_wiener(y, psf, clip=False, rng=0)[0],
+        ),
+        "unknown": (
+            "richardson_lucy, 30",
+            lambda: restoration.richardson_lucy(y.clip(1), psf, 30, clip=False),
+        ),
+    }
+    name, peer = peers[boundary]
+    return Job(
+        f"Deconvolution, {boundary}, {size(shape)}",
+        name,
+        x,
+        lambda: bgpipe.deconvolve(y, psf, boundary=boundary).x,
+        peer,
+    )
+
+
+def dense(shape, rho):
+    A, x = bench.correlated_matrix(RNG, shape, rho), bench.spikes(RNG, shape[1], 0.05)
+    y = bench.noisy(RNG, A @ x, 20)
+    return Job(
+        f"`solve`, {size(shape)}, ρ = {rho}",
+        "LassoCV",
+        x,
+        lambda: bgpipe.solve(A, y).x,
+        lambda: LassoCV(fit_intercept=False).fit(A, y).coef_,
+    )
+
+
+def sense():
+    trial = bench.brain_trial(0)
+    scan = trial.problem.kspace, trial.problem.maps
+
+    def peer():
+        # SigPy needs this scaling and this start to converge; its λ is the best of a sweep.
+        start = bgpipe.sense(*scan, method="ml").x.astype("c8")
+        scaled = (30 * array.astype("c8") for array in scan)
+        return app.TotalVariationRecon(*scaled, 30, x=start, max_iter=300, show_pbar=False).run()
+
+    return Job(
+        "SENSE, 8×256×256",
+        "SigPy TV, 300 iterations",
+        trial.signal,
+        lambda: bgpipe.sense(*scan).x,
+        peer,
+    )
+
+
+def every_job():
+    yield from map(mixture, (40_000, 1_000_000, 10_000_000))
+    for method in ("iht", "fista"):
+        yield from (
+            thresholding(method, side, n_iter)
+            for side, n_iter in [(200, 200), (512, 50), (2048, 20)]
+        )
+    yield thresholding("iht", 200, 30, np.logspace(-1, -4.5, 22))
+    yield from map(denoising, [(129, 255), (512, 512), (1619, 1621), (100_003,), (64, 65, 67)])
+    yield from (deblurring(shape, "periodic") for shape in [(129, 255), (512, 512), (1619, 1621)])
+    yield from (
+        deblurring(shape, "unknown")
+        for shape in [(129, 255), (512, 512), (1619, 1621), (64, 65, 67)]
+    )
+    yield from (
+        dense(*case)
+        for case in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]
+    )
+    yield sense()
+
+
+def scalable():
+    """Yield a name, a usual and a ten-times shape, and what makes the call for a shape."""
+
+    def on_picture(function, *arguments, **options):
+        def make(shape):
+            y = bench.noisy(RNG, ndimage.gaussian_filter(picture(shape), 1.443), 25)
+            return lambda: function(y, *arguments, **options)
+
+        return make
+
+    def train(shape):
+        psf = bench.ricker(0.1)
+        y = bench.noisy(RNG, signal.convolve(bench.spikes(RNG, shape, 0.02), psf, "same"), 20)
+        return lambda: bgpipe.deconvolve(y, psf)
+
+    planes, psf = [(512, 512), (1620, 1620)], bgpipe.gaussian_psf(2)
+    iht = {
+        "method": "iht",
+        "lam": 50,
+        "basis": "db4",
+        "boundary": "periodic",
+        "max_iter": 50,
+        "tol": 0,
+    }
+    yield "Denoising, 2-D", planes, on_picture(bgpipe.denoise)
+    yield "Denoising, 3-D", [(64, 64, 64), (138, 138, 138)], on_picture(bgpipe.denoise)
+    yield "Deconvolution, 2-D", planes, on_picture(bgpipe.deconvolve, psf)
+    yield (
+        "50 iterations of IHT, 2-D",
+        [(512, 512), (1616, 1616)],
+        on_picture(bgpipe.deconvolve, psf, **iht),
+    )
+    yield "Ricker spike train", [(100_000,), (1_000_000,)], train

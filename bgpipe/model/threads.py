@@ -1,0 +1,49 @@
+"""Threads for large problems. Work is cut up by its size alone, so results never depend on them."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import config
+from numpy.typing import NDArray
+
+_NAME = "bgpipe"
+LARGE = 1 << 19  # samples from which threads repay their cost
+
+
+def count() -> int:
+    """Return the processors available, or fewer if OMP_NUM_THREADS or NUMBA_NUM_THREADS say so."""
+    limit = os.getenv("OMP_NUM_THREADS", "")
+    allowed: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    return max(1, min(allowed, int(limit))) if limit.isdigit() else allowed
+
+
+def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Return the function's value for each item, using threads unless this is already one."""
+    if len(items) < 2 or count() < 2 or threading.current_thread().name.startswith(_NAME):
+        return [function(item) for item in items]
+    return list(_pool(os.getpid(), count()).map(function, items))
+
+
+def spans(length: int, samples: int) -> list[slice]:
+    """Cut ``range(length)``, which stands for so many samples, into pieces of work."""
+    pieces = min(length, 2 * (samples // LARGE), 8) or 1
+    return [slice(length * k // pieces, length * (k + 1) // pieces) for k in range(pieces)]
+
+
+def copy(target: NDArray, source: NDArray) -> None:
+    """Copy one flat array into another."""
+    if source.size < LARGE:
+        target[:] = source
+    else:
+        each(lambda span: np.copyto(target[span], source[span]), spans(source.size, source.size))
+
+
+@cache
+def _pool(process: int, size: int) -> ThreadPoolExecutor:
+    """Keep a pool for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(size, _NAME)

@@ -1,0 +1,26 @@
+import re
+
+import pytest
+from pipeline import ROOT
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/methods.md", "docs/sense.md", "docs/frames.md"]
+)
+def test_the_examples_run_and_give_finite_results(page):
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        exec(example, names)
+    results = [
+        getattr(value, "x", value)
+        for value in names.values()
+        if hasattr(value, "x") or hasattr(value, "dtype")
+    ]
+    assert results
+    assert all(names["np"].isfinite(values).all() for values in results)
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"]\(([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
