@@ -96,7 +96,6 @@ def threads():
 
 def process(*arguments, folder, **variables):
     """Run the command; return its time in seconds and its peak memory in MB."""
-
     # A child inherits its parent's peak, so a small process stands between.
     command = [sys.executable, "-S", "-c", METER, SCRIPT, *arguments]
     printed = subprocess.check_output(command, cwd=folder, env=os.environ | variables)

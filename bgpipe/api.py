@@ -5,21 +5,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import fft
+from numpy.typing import ArrayLike
 
-from bgpipe import inputs, methods
-from bgpipe.model import threads
-from bgpipe.model.hierarchy import FrameProblem, Samples
-from bgpipe.model.problem import Problem
+from bgpipe import inputs, methods, posing
+from bgpipe.model.hierarchy import Samples
 from bgpipe.model.result import Result
 from bgpipe.model.sense import SenseProblem
-from bgpipe.solvers.choice import prefers_spikes
 from bgpipe.solvers.mri.maps import estimate_maps
 
 _PATH_LENGTH = 25
-_VOTERS = 8  # channels that choose the basis for all
 
 
 def denoise(
@@ -64,7 +58,7 @@ def denoise(
     >>> denoise(np.sin(9 * t) + np.random.default_rng(0).normal(0, 0.1, t.size)).basis
     'stationary'
     """
-    return _restore(y, None, method, basis, levels, "periodic", channel_axis, options)
+    return posing.restore(y, None, method, basis, levels, "periodic", channel_axis, options)
 
 
 def deconvolve(
@@ -94,7 +88,7 @@ def deconvolve(
     -------
     Result
     """
-    return _restore(
+    return posing.restore(
         y, inputs.samples(psf, "psf"), method, basis, levels, boundary, channel_axis, options
     )
 
@@ -116,7 +110,7 @@ def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Resu
     Result
         With ``x`` of shape (N,).
     """
-    return _run([_system(A, y)], method, options)[0]
+    return posing.run([posing.system(A, y)], method, options)[0]
 
 
 def sense(
@@ -200,7 +194,7 @@ def sample_frame(
     """
     function = methods.load("sample", methods.FRAME)
     options = inputs.options(options, function, "sample_frame")
-    return function(_frame_problem(y, delta, bases, levels), tv=tv, rng=rng, **options)
+    return function(posing.frame_problem(y, delta, bases, levels), tv=tv, rng=rng, **options)
 
 
 def map_frame(
@@ -228,7 +222,7 @@ def map_frame(
     """
     function = methods.load("map", methods.FRAME)
     options = inputs.options(options, function, "map_frame")
-    return function(_frame_problem(y, delta, bases, levels), **options)
+    return function(posing.frame_problem(y, delta, bases, levels), **options)
 
 
 def lambda_path(
@@ -270,92 +264,13 @@ def lambda_path(
     if A is None:
         kernel = None if psf is None else inputs.samples(psf, "psf")
         data = inputs.samples(y, "y")
-        problem, shape = _problems([data], kernel, method, basis, levels, boundary)[0], data.shape
+        problem, shape = (
+            posing.channel_problems([data], kernel, method, basis, levels, boundary)[0],
+            data.shape,
+        )
     else:
-        problem = _system(A, y)
+        problem = posing.system(A, y)
         shape = problem.shape
     path = function(problem, lams, **inputs.options(options, function, method))
     results = islice(path, _PATH_LENGTH if lams is None else None)
     return [replace(result, method=method).reshaped(shape) for result in results]
-
-
-def _restore(
-    y: ArrayLike,
-    psf: NDArray | None,
-    method: str,
-    basis: str,
-    levels: int | None,
-    boundary: str,
-    channel_axis: int | None,
-    options: dict[str, Any],
-) -> Result:
-    data = inputs.samples(y, "y")
-    channels = inputs.channels(data, channel_axis)
-    problems = _problems(channels, psf, method, basis, levels, boundary)
-    results = [r.reshaped(channels[0].shape) for r in _run(problems, method, options, channel_axis)]
-    result = (
-        results[0] if channel_axis is None else Result.stacked(results, channel_axis % data.ndim)
-    )
-    return result.labelled_like(y)
-
-
-def _problems(
-    channels: list[NDArray],
-    psf: NDArray | None,
-    method: str,
-    basis: str,
-    levels: int | None,
-    boundary: str,
-) -> list[Problem]:
-    """Pose each channel's problem, without its axes of length 1 and with one basis for all."""
-    inputs.choice(boundary, "boundary", ("unknown", "periodic"))
-    full = channels[0].shape
-    shape = inputs.signal_shape(full)
-    if psf is not None:
-        psf = inputs.point_spread(psf, full)
-        psf = psf.reshape([k for k, n in zip(psf.shape, full, strict=True) if n > 1] or [1])
-    problems = [
-        Problem(np.ascontiguousarray(y).reshape(shape), psf, None, basis, levels, boundary)
-        for y in channels
-    ]
-    inputs.basis(basis, method)
-    inputs.levels(levels, shape)
-    if basis == "auto" and method != "mcmc":
-        voters = problems[:: -(-len(problems) // _VOTERS)]
-        spikes = 2 * sum(map(prefers_spikes, voters)) > len(voters)
-        basis = "identity" if spikes else "stationary" if method == "auto" else "db4"
-    return [replace(problem, basis=basis) for problem in problems]
-
-
-def _frame_problem(y: ArrayLike, delta: float, bases: Sequence[str], levels: int) -> FrameProblem:
-    data = inputs.samples(y, "y")
-    if data.ndim > 2 or min(data.shape) < 2:
-        raise ValueError(f"y must have 1 or 2 axes, each longer than 1; its shape is {data.shape}")
-    inputs.in_range("delta", delta)
-    inputs.levels(levels, data.shape)
-    return FrameProblem(data, delta, (bases,) if isinstance(bases, str) else tuple(bases), levels)
-
-
-def _system(A: Any, y: ArrayLike) -> Problem:
-    data = inputs.samples(y, "y")
-    if max(data.shape) != data.size:
-        raise ValueError(f"y must be a vector, not of shape {data.shape}")
-    return Problem(data.ravel(), matrix=inputs.matrix(A, data.size))
-
-
-def _run(
-    problems: list[Problem], method: str, options: dict[str, Any], channel_axis: int | None = None
-) -> list[Result]:
-    function = methods.load(method, methods.SPARSE)
-    options = inputs.options(options, function, method)
-    each: list[dict[str, Any]] = [options] * len(problems)
-    if "x0" in options:
-        starts = inputs.starts(options["x0"], channel_axis, len(problems), problems[0].shape)
-        each = [options | {"x0": start} for start in starts]
-    results = []
-    while problems:  # each problem holds scratch space, which is let go as soon as it is solved
-        problem = problems.pop(0)
-        with fft.set_workers(threads.count() if problem.y.size >= threads.LARGE else 1):
-            result = Result.checked(function(problem, **each.pop(0)), problem.shape)
-        results.append(replace(result, method=method))
-    return results
