@@ -214,4 +214,5 @@ def test_threads_and_tiles_change_nothing(rng, monkeypatch, options):
     assert np.array_equal(*results)
     monkeypatch.setattr("bgpipe.model.threads.LARGE", 10**9)
     monkeypatch.setitem(shrinkage._TILE_SIDE, 2, 10**4)
-    assert snr(bgpipe.denoise(y, **options).x, results[0]) > snr(scene(y.shape), results[0]) + 15
+    untiled = bgpipe.denoise(y, **options).x
+    assert np.std(untiled - results[0]) < 0.17 * np.std(scene(y.shape) - results[0])

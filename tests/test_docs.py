@@ -1,7 +1,10 @@
 import re
 
+import numpy as np
 import pytest
 from pipeline import ROOT
+
+from bgpipe import Result
 
 
 @pytest.mark.parametrize(
@@ -11,13 +14,9 @@ def test_the_examples_run_and_give_finite_results(page):
     names = {}
     for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
         exec(example, names)
-    results = [
-        getattr(value, "x", value)
-        for value in names.values()
-        if hasattr(value, "x") or hasattr(value, "dtype")
-    ]
+    results = [getattr(v, "x", v) for v in names.values() if isinstance(v, Result | np.ndarray)]
     assert results
-    assert all(names["np"].isfinite(values).all() for values in results)
+    assert all(np.isfinite(values).all() for values in results)
 
 
 def test_links_between_pages_lead_somewhere():
