@@ -1,6 +1,6 @@
 """The hierarchical model of a signal on a frame, seen through bounded noise."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -67,9 +67,11 @@ class Samples(Result):
 
     def to_xarray(self) -> "xr.Dataset":
         """Return everything as a Dataset; draws are ``<name>_draws``, on (chain, draw)."""
-        dataset = Result.to_xarray(replace(self, std=None))
-        dataset["std"] = dataset.x.dims, self.std
-        dataset["x_interval"] = ("bound", *dataset.x.dims), self.interval["x"]
+        dataset = super().to_xarray()
+        dataset["x_interval"] = (
+            ("bound", *dataset.x.dims),
+            self.interval["x"].reshape(2, *self.x.shape),
+        )
         for name, draws in self.draws.items():
             dims = ("probe",) if draws.ndim == 3 else ("frame_basis", "band")
             dataset[f"{name}_draws"] = ("chain", "draw", *dims), draws

@@ -140,9 +140,9 @@ class Result:
         channel = () if self.channel_axis is None else (signal.dims[self.channel_axis],)
         variables: dict[str, Any] = {}
         for name, values in self._arrays().items():
-            dims = [
-                d if self.basis == "identity" or d in channel else f"coef_{d}" for d in signal.dims
-            ]
+            # A sampler's std is the signal's; beside an inclusion, it is the coefficients'.
+            on_signal = self.basis == "identity" or (name == "std" and self.inclusion is None)
+            dims = [d if on_signal or d in channel else f"coef_{d}" for d in signal.dims]
             union = ["frame_basis"] * (values.ndim - signal.ndim)
             variables[name] = signal if name == "x" else ([*union, *dims], values)
         for name, value in self.params.items():

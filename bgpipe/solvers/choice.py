@@ -10,6 +10,7 @@ from bgpipe.model.bernoulli_gaussian import Squares
 from bgpipe.model.convolution import peak_gain, transfer_function
 from bgpipe.model.problem import Problem, extend
 from bgpipe.solvers import em
+from bgpipe.solvers.noise import noise_level
 from bgpipe.solvers.spectrum import Periodogram, Spectrum, middle
 
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
@@ -37,7 +38,8 @@ def prefers_spikes(problem: Problem) -> bool:
         and _colour(part, psf, problem.psf is None)[0] > _SURELY_COLOURED
     ):
         return False
-    if not np.ptp(y):
+    # The sparse model would explain correlated noise by a crowd of spikes.
+    if not np.ptp(y) or not noise_level(y).is_white:
         return False
     colour, white = _colour(y, psf, periodic)
     chance = log(y.size) / y.size  # what two idle parameters gain

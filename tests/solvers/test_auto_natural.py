@@ -112,6 +112,12 @@ def test_correlated_noise_is_not_sharpened_as_if_it_were_detail(rng):
     assert bgpipe.deconvolve(y, psf).x[:20].std() < y[:20].std() / 2
 
 
+def test_a_compact_source_in_correlated_noise_is_not_taken_for_spikes(rng):
+    source, psf = 12 * np.exp(-np.hypot(*np.ogrid[-25:25, -24:24]) / 2), bgpipe.gaussian_psf(1)
+    y = ndimage.convolve(source, psf) + ndimage.gaussian_filter(rng.standard_normal((50, 48)), 0.65)
+    assert bgpipe.deconvolve(y, psf).x[:12].std() < y[:12].std()
+
+
 def test_a_dense_gaussian_signal_is_sharpened(rng):
     x, psf = rng.standard_normal((80, 80)), bgpipe.gaussian_psf(0.4)
     y = noisy(rng, ndimage.convolve(x, psf), 30)

@@ -172,8 +172,9 @@ def test_bad_input_is_refused(options, message):
 def test_the_command_line_samples(picture, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.save("grey.npy", picture[1])
-    np.save("colour.npy", np.dstack([picture[1][:20, :20]] * 3))
-    for name in ("grey", "colour"):
+    np.save("colour.npy", np.dstack([picture[1][:21, :22]] * 3))
+    np.save("row.npy", picture[1][:1])
+    for name in ("grey", "colour", "row"):
         command = f"denoise {name}.npy --method mcmc --delta 30 --n-sweeps 40 --plot -o {name}.nc"
         assert main(command.split()) == 0
     expected = bgpipe.sample_frame(picture[1], 30, n_sweeps=40, rng=0)
