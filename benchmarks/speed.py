@@ -1,7 +1,8 @@
 """Time each feature beside its peer: python benchmarks/speed.py [SECTION ...].
 
 Sections: peers, scaling, threads, command_line, pipeline. All but `threads` and `pipeline` use one
-thread. Times are the best of a few runs, with the kernels already compiled.
+thread. Times are the best of a few runs, with the kernels already compiled. `pipeline` leaves its
+figures in results/paper-figures.
 """
 
 import os
@@ -150,8 +151,7 @@ def pipeline():
         bench.row("a second run (s)", f"{process(*command, folder=folder)[0]:.1f}")
         more = *command, "--dry-run", "--config", "seeds=1000"
         bench.row("a dry run with 1,000 seeds (s)", f"{process(*more, folder=folder)[0]:.1f}")
-        if keep := os.getenv("KEEP_FIGURES"):
-            shutil.copytree(results / "figures", keep, dirs_exist_ok=True)
+        shutil.copytree(results / "figures", ROOT / "results/paper-figures", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

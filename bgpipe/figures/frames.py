@@ -75,7 +75,8 @@ def _draw_traces(
             ax.plot(np.linspace(0, 100, chain.size), chain, color=colour, linewidth=0.5)
         if truth is not None:
             ax.axhline(truth, color="black", linestyle="--", linewidth=0.8)
-        facts = rf"$\hat R$ ≤ {float(first.r_hat):.2f}, accepts {float(first.acceptance):.0%}"
+        r_hat = f"≤ {float(first.r_hat):.2f}" if first.r_hat < 100 else "> 100"
+        facts = rf"$\hat R$ {r_hat}, accepts {float(first.acceptance):.0%}"
         ax.set(
             title=f"{style.method_label(run.method.item(), cell)}\n{facts}", xlabel="% of the draws"
         )

@@ -79,6 +79,8 @@ def method_label(method: str, study: xr.Dataset) -> str:
     blurred = "eta" in study.coords and bool((study.eta > 0).any())
     if method == "mmap" and blurred:
         return r"IHT at $\lambda^\mathrm{MMAP}$"
+    if method == "mcmc" and "image" not in study.coords:
+        return "slice sampler"
     if method == "iht" and not blurred:
         return "hard thresholding, oracle λ"
     return _METHODS.get(method, (method,))[0]
