@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bgpipe import methods
 from bgpipe.study.costs import samples_in
@@ -248,3 +248,9 @@ class Studies(Strict):
     sense: Sense | None = None
     frame_table: FrameTable | None = None
     frame_denoise: FrameDenoise | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _null_as_text(cls, study: Any) -> Any:
+        """Undo ``--config``, which turns every nested value into text."""
+        return None if study in ("null", "None") else study

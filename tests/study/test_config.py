@@ -67,3 +67,7 @@ def test_the_environment_has_every_dependency_at_its_pinned_version():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert [entry.split("==")[0] for entry in listed] == [entry.split(">=")[0] for entry in needed]
     assert {re.sub(r"\[.*]", "", entry).lower() for entry in listed} <= pinned
+
+
+def test_a_study_can_be_left_out_from_the_command_line():
+    assert not Config.checked({"studies": {"denoise": "null", "sense": None}}).active
