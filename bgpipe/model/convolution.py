@@ -1,15 +1,17 @@
 """Periodic convolution in any dimension, and the paper's Gaussian kernel."""
 
-from functools import cached_property, reduce
+from collections.abc import Callable
+from functools import cached_property, partial, reduce
 from math import ceil, erf, isfinite, prod, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.model.filters import FilterBank
+from bgpipe.model.filters import FilterBank, Separable
 from bgpipe.model.operators import Operator
 
+_Filter = Callable[[NDArray, NDArray], None]
 _MAX_DIRECT_TAPS = 128  # summed over the axes; an FFT is cheaper beyond
 
 
@@ -56,7 +58,9 @@ def peak_gain(psf: NDArray) -> float:
 
 
 def _factors(psf: NDArray) -> list[NDArray] | None:
-    """Return the 1-D kernels whose outer product is `psf`, if there are any."""
+    """Return the 1-D kernels whose outer product is `psf`, if there are any and they are short."""
+    if sum(psf.shape) > _MAX_DIRECT_TAPS:
+        return None
     peak: tuple = np.unravel_index(np.argmax(np.abs(psf)), psf.shape)
     lines = [psf[(*peak[:axis], slice(None), *peak[axis + 1 :])] for axis in range(psf.ndim)]
     factors = [lines[0], *(line / psf[peak] for line in lines[1:])]
@@ -67,23 +71,27 @@ def _factors(psf: NDArray) -> list[NDArray] | None:
 class Convolution(Operator):
     """Periodic convolution, ``(Hx)[i] = Σₖ psf[k] · x[i − k + n // 2]`` with n the PSF's size.
 
-    A short separable PSF is applied directly and any other by FFT.
+    A short separable PSF, which has `factors`, is applied directly and any other by FFT.
     """
+
+    _forward: _Filter
+    _backward: _Filter
+    _normal: _Filter
 
     def __init__(self, psf: NDArray, grid: tuple[int, ...]) -> None:
         super().__init__(prod(grid), prod(grid))
         self.psf, self.grid = psf, grid
-        factors = _factors(psf) if sum(psf.shape) <= _MAX_DIRECT_TAPS else None
-        self._forward: list[FilterBank] | NDArray
-        self._backward: list[FilterBank] | NDArray
-        self._normal: list[FilterBank] | NDArray
-        if factors is None:
-            self._forward, self._backward = self.transfer, self.transfer.conj()
-            self._normal = np.abs(self.transfer) ** 2
+        self.factors = _factors(psf)
+        if self.factors is None:
+            responses = self.transfer, self.transfer.conj(), np.abs(self.transfer) ** 2
+            self._forward, self._backward, self._normal = (
+                partial(_multiply_spectrum, response, grid) for response in responses
+            )
         else:
-            self._forward = [_centred(taps) for taps in factors]
-            self._backward = [bank.transposed() for bank in self._forward]
-            self._normal = [_centred(np.correlate(taps, taps, "full")) for taps in factors]
+            banks = [FilterBank.of(f, f.size // 2 - np.arange(f.size)) for f in self.factors]
+            self._forward = Separable(banks, grid)
+            self._backward = Separable([bank.transposed() for bank in banks], grid)
+            self._normal = Separable([bank.gram() for bank in banks], grid)
 
     @cached_property
     def transfer(self) -> NDArray:
@@ -98,27 +106,18 @@ class Convolution(Operator):
 
     def apply(self, x: NDArray, out: NDArray) -> None:
         """Set `out` to Hx."""
-        self._filter(self._forward, x, out)
+        self._forward(x, out)
 
     def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
         """Set `out` to Hᵀy."""
-        self._filter(self._backward, y, out)
+        self._backward(y, out)
 
     def apply_normal(self, x: NDArray, out: NDArray) -> None:
         """Set `out` to HᵀHx, as one convolution."""
-        self._filter(self._normal, x, out)
-
-    def _filter(self, response: list[FilterBank] | NDArray, x: NDArray, out: NDArray) -> None:
-        if isinstance(response, np.ndarray):
-            spectrum = fft.rfftn(x.reshape(self.grid))
-            spectrum *= response
-            out[:] = fft.irfftn(spectrum, self.grid, overwrite_x=True).ravel()
-            return
-        for axis, bank in enumerate(response):
-            target = out if (len(response) - axis) % 2 else self._image
-            bank.run(x, target, self.grid, axis)
-            x = target
+        self._normal(x, out)
 
 
-def _centred(taps: NDArray) -> FilterBank:
-    return FilterBank.of(taps, taps.size // 2 - np.arange(taps.size))
+def _multiply_spectrum(response: NDArray, grid: tuple[int, ...], x: NDArray, out: NDArray) -> None:
+    spectrum = fft.rfftn(x.reshape(grid))
+    spectrum *= response
+    out[:] = fft.irfftn(spectrum, grid, overwrite_x=True).ravel()

@@ -10,7 +10,7 @@ from scipy.fft import next_fast_len
 
 from bgpipe.model.convolution import Convolution
 from bgpipe.model.operators import Crop, Matrix, Operator, Product
-from bgpipe.model.wavelets import Wavelet, default_levels
+from bgpipe.model.wavelets import BlurredWavelet, Wavelet, default_levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +77,16 @@ class Problem:
         if self.matrix is not None:
             return Matrix(self.matrix)
         crop = Crop(self.grid, self.shape)
-        factors: list[Operator] = [crop] if self.grid != self.shape else []
-        if self.psf is not None and self.boundary == "periodic":
-            factors.insert(0, Convolution(self.psf, self.shape))
-        elif self.psf is not None:
-            factors.append(Convolution(self.psf, self.grid))
-        if self.wavelet is not None:
-            factors.append(self.wavelet)
-        return reduce(Product, factors) if factors else crop
+        blurred = self.shape if self.boundary == "periodic" else self.grid
+        blur = None if self.psf is None else Convolution(self.psf, blurred)
+        factors: list[Operator | None] = [crop if self.grid != self.shape else None]
+        if blurred != self.grid:
+            factors = [blur, crop, self.wavelet]
+        elif blur and blur.factors and self.wavelet:
+            factors += [BlurredWavelet(self.wavelet, blur)]
+        else:
+            factors += [blur, self.wavelet]
+        return reduce(Product, [factor for factor in factors if factor] or [crop])
 
     def coefficients(self, signal: NDArray) -> NDArray:
         """Return the flat coefficients of a signal, mirrored into the margin."""

@@ -1,14 +1,14 @@
 """A translation-invariant wavelet frame of short cosine filters, in any dimension."""
 
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.model.filters import FilterBank, scratch
+from bgpipe.model.filters import FilterBank, Separable, scratch
 
 
 class Stationary:
@@ -29,37 +29,30 @@ class Stationary:
         self.grid, self.taps = grid, taps
 
     @cached_property
-    def _stages(self) -> list[NDArray]:
-        """Room for the bands after each axis is filtered."""
-        sizes = (max(self.taps) ** (axis + 1) * prod(self.grid) for axis in range(len(self.grid)))
-        return [scratch(size, np.float32) for size in sizes]
+    def _bands(self) -> NDArray:
+        """Room for one level."""
+        return scratch(max(self.taps) ** len(self.grid) * prod(self.grid), np.float32)
 
     def filter(self, signal: NDArray, edit: Callable[[int, NDArray], None]) -> NDArray:
         """Analyse a signal, let ``edit(level, details)`` change it in place, and rebuild it.
 
         Only one level is held at a time. `details` has a flat row for each band but the low-pass.
         """
+        levels = [_level(self.grid, n, level) for level, n in enumerate(self.taps)]
         smooth = [np.ascontiguousarray(signal, np.float32).ravel()]
-        for level, n in enumerate(self.taps[:-1]):
-            low, current = _banks(n, level)[1], smooth[-1]
-            for axis in range(len(self.grid)):
-                source, current = current, np.empty_like(current)
-                low.run(source, current, self.grid, axis)
-            smooth.append(current)
+        for _, low_pass, _ in levels[:-1]:
+            smooth.append(np.empty_like(smooth[-1]))
+            low_pass(*smooth[-2:])
 
         rebuilt = None
-        for level, n in reversed(list(enumerate(self.taps))):
-            (split, _, merge), stages = _banks(n, level), [smooth.pop(), *self._stages]
-            shapes = [(n**axis, *self.grid) for axis in range(len(self.grid))]
-            for axis, shape in enumerate(shapes):
-                split.run(stages[axis], stages[axis + 1], shape, axis + 1)
-            bands = stages[-1][: n * prod(shapes[-1])].reshape(-1, stages[0].size)
+        for level, (split, _, merge) in reversed(list(enumerate(levels))):
+            size = self.taps[level] ** len(self.grid) * signal.size
+            bands = self._bands[:size].reshape(-1, signal.size)
+            split(smooth.pop(), self._bands)
             edit(level, bands[1:])
             if rebuilt is not None:
                 bands[0] = rebuilt
-            stages[0] = rebuilt = np.empty_like(stages[0])
-            for axis, shape in reversed(list(enumerate(shapes))):
-                merge.run(stages[axis + 1], stages[axis], shape, axis + 1)
+            merge(self._bands, rebuilt := np.empty_like(bands[0]))
         assert rebuilt is not None
         return rebuilt.reshape(self.grid)
 
@@ -85,11 +78,12 @@ def _cosines(n: int) -> NDArray:
     return fft.dct(np.eye(n), norm="ortho", axis=0) / np.sqrt(n)
 
 
-@cache
-def _banks(n: int, level: int) -> tuple[FilterBank, FilterBank, FilterBank]:
+@lru_cache(64)
+def _level(grid: tuple[int, ...], n: int, level: int) -> list[Separable]:
     """Return a level's analysis, its low-pass part alone, and its synthesis."""
     split = FilterBank.of(_cosines(n), (np.arange(n) - n // 2) * 2**level)
-    return split, FilterBank.of(split.weight[0], split.shift[0]), split.transposed()
+    banks = split, FilterBank.of(split.taps[0], split.shifts), split.transposed()
+    return [Separable([bank] * len(grid), grid, np.float32) for bank in banks]
 
 
 @lru_cache(2)

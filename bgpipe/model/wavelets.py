@@ -1,5 +1,6 @@
 """The orthogonal, periodised wavelet transform in any dimension."""
 
+from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ import pywt
 from numpy.typing import NDArray
 
 from bgpipe.model import threads
-from bgpipe.model.filters import FilterBank, scratch
+from bgpipe.model.convolution import Convolution
+from bgpipe.model.filters import FilterBank, Separable, scratch
 from bgpipe.model.operators import Operator
 
 
@@ -37,6 +39,20 @@ class Band(NamedTuple):
     span: slice
 
 
+class _Level(NamedTuple):
+    """The step between `size` samples and their stacked subbands, each way."""
+
+    split: Separable
+    merge: Separable
+    size: int
+
+    @classmethod
+    def of(cls, banks: list[FilterBank], grid: tuple[int, ...], level: int) -> "_Level":
+        shape = tuple(n >> level for n in grid)
+        merge = Separable([bank.transposed() for bank in banks], shape)
+        return cls(Separable(banks, shape), merge, prod(shape) << len(shape))
+
+
 class Wavelet(Operator):
     """Wavelet synthesis W, with WᵀW = WWᵀ = I; its adjoint is the analysis.
 
@@ -60,21 +76,12 @@ class Wavelet(Operator):
             raise ValueError(f"levels={levels} must be positive, and 2**levels must divide {grid}")
         super().__init__(prod(grid), prod(grid))
         self.name, self.grid, self.levels = name, grid, levels
-        filters = orthogonal_filters(name)
-        length = filters.shape[1]
-        shift, phase = np.divmod(np.tile(np.arange(length) + 1 - length // 2, (2, 1)), 2)
-        self._split = FilterBank(filters, shift, phase, interleaved_in=True)
-        self._merge = self._split.transposed()
+        self._filters = orthogonal_filters(name)
+        self._first_tap = 1 - self._filters.shape[1] // 2
+        banks = [FilterBank.decimating(self._filters, self._first_tap)] * len(grid)
+        self._levels = [_Level.of(banks, grid, level + 1) for level in range(levels)]
         self._scratch = scratch(prod(grid)), scratch(prod(grid))
 
-        # Each step halves one axis of every band so far, and stacks the halves in front.
-        self._steps = [
-            [
-                (2**axis, *(n >> (level + (a <= axis)) for a, n in enumerate(grid)))
-                for axis in range(len(grid))
-            ]
-            for level in range(levels)
-        ]
         self.bands: list[Band] = []
         for level in range(levels, 0, -1):
             shape = tuple(n >> level for n in grid)
@@ -85,28 +92,29 @@ class Wavelet(Operator):
 
     def apply(self, x: NDArray, out: NDArray) -> None:
         """Set `out` to the signal whose coefficients are `x`."""
-        work, spare = self._scratch
-        done = 0  # coefficients already merged into the approximation at the front of `work`
-        for level, shapes in reversed(list(enumerate(self._steps))):
-            size = 2 * prod(shapes[0])
-            threads.copy(work[done:size], x[done:size])
-            for axis in reversed(range(len(shapes))):
-                target = out if level == axis == 0 else spare
-                self._merge.run(work, target, shapes[axis], axis + 1)
-                work, spare = spare, work
-            done = size
+        self._levels[0].merge(self._finest_bands(x), out)
 
     def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
         """Set `out` to the coefficients of the signal `y`."""
-        for shapes in self._steps:
-            if y is out and len(shapes) == 1:  # a lone step cannot work in place
-                size = 2 * prod(shapes[0])
-                y = self._scratch[0]
-                y[:size] = out[:size]
-            for axis, shape in enumerate(shapes):
-                target = out if axis == len(shapes) - 1 else self._scratch[axis % 2]
-                self._split.run(y, target, shape, axis + 1)
-                y = target
+        self._levels[0].split(y, out)
+        self._split_approximation(out)
+
+    def _finest_bands(self, x: NDArray) -> NDArray:
+        """Return the coefficients of a single level, with the coarser ones merged."""
+        work, spare = self._scratch
+        merged = x
+        for coarse, fine in pairwise(self._levels[::-1]):
+            coarse.merge(merged, work)
+            threads.copy(work[coarse.size : fine.size], x[coarse.size : fine.size])
+            merged, work, spare = work, spare, work
+        return merged
+
+    def _split_approximation(self, coef: NDArray) -> None:
+        """Take the coefficients of a single level down to the full depth, in place."""
+        work = self._scratch[0]
+        for level in self._levels[1:]:
+            threads.copy(work[: level.size], coef[: level.size])
+            level.split(work, coef)
 
     def arrange(self, coef: NDArray) -> NDArray:
         """Lay flat coefficients out on the grid, as ``pywt.coeffs_to_array`` does."""
@@ -115,3 +123,30 @@ class Wavelet(Operator):
             place = (slice(d * n, d * n + n) for d, n in zip(band.detail, band.shape, strict=True))
             array[tuple(place)] = coef[band.span].reshape(band.shape)
         return array
+
+
+class BlurredWavelet(Wavelet):
+    """Wavelet synthesis followed by a separable blur, which is folded into the finest level.
+
+    That level's part of HᵀH is then one filter bank too, where the three factors would each take
+    a pass over the memory.
+    """
+
+    def __init__(self, wavelet: Wavelet, blur: Convolution) -> None:
+        super().__init__(wavelet.name, wavelet.grid, wavelet.levels)
+        assert blur.factors is not None
+        banks = [
+            FilterBank.decimating(
+                np.array([np.convolve(row, taps) for row in self._filters]),
+                self._first_tap - taps.size // 2,
+            )
+            for taps in blur.factors
+        ]
+        self._levels[0] = _Level.of(banks, self.grid, 1)
+        self._gram = Separable([bank.gram() for bank in banks], self.bands[-1].shape)
+        self.squared_norm = blur.squared_norm
+
+    def apply_normal(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to HᵀHx."""
+        self._gram(self._finest_bands(x), out)
+        self._split_approximation(out)

@@ -11,7 +11,7 @@ is the mean over 9ᵈ. The thresholds a and b change with the level, and b falls
 energy exceeds its noise.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise, product
 from threading import get_ident
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from bgpipe.model import threads
-from bgpipe.model.filters import FilterBank
+from bgpipe.model.filters import FilterBank, Separable, scratch
 from bgpipe.model.jit import kernel
 from bgpipe.model.stationary import Stationary
 
@@ -74,27 +74,28 @@ def _shrink(
     frame: Stationary, signal: NDArray, variances: list[NDArray], rule: Rule
 ) -> tuple[NDArray, float]:
     ndim = signal.ndim
-    energy, near, wide, spare = np.empty((4, signal.size), float32)
+    energy, near, wide = scratch(3 * signal.size, float32).reshape(3, -1)
     active = []
 
-    def average(source: NDArray, target: NDArray, box: FilterBank) -> None:
-        for axis in range(ndim):
-            into = target if (ndim - axis) % 2 else spare
-            box.run(source, into, frame.grid, axis)
-            source = into
-
     def edit(level: int, bands: NDArray) -> None:
-        close, far = (FilterBank.of([1 / 3] * 3, [-s, 0, s]) for s in (2**level, 3 * 2**level))
+        close, far = _mean(frame.grid, 2**level), _mean(frame.grid, 3 * 2**level)
         a, b = rule.near * rule.near_decay**level, rule.wide * rule.wide_decay**level
         share = np.prod(frame.taps[: level + 1], dtype=float) ** -ndim
         for band, variance in zip(bands, variances[level], strict=True):
             excess = max(_energy(band, 1 / max(variance, 1e-24), energy) - 1, 1e-4)
-            average(energy, near, close)
-            average(near, wide, far)
+            close(energy, near)
+            far(near, wide)
             slab = b * excess**-rule.pull
             active.append(share * _apply(band, energy, near, wide, a, slab, rule.own))
 
     return frame.filter(signal, edit), sum(active)
+
+
+@lru_cache(128)
+def _mean(grid: tuple[int, ...], spacing: int) -> Separable:
+    """Return the mean over 3ᵈ samples this far apart."""
+    box = FilterBank.of([1 / 3] * 3, [-spacing, 0, spacing])
+    return Separable([box] * len(grid), grid, float32)
 
 
 @kernel("f8(f4[::1], f4, f4[::1])")

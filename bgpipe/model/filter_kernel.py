@@ -1,0 +1,202 @@
+"""The compiled loop that filters a plane down its columns and along its rows in one pass.
+
+Sums are held in SIMD registers, and each load serves two outputs. Numba's own vectoriser does
+neither for a filter of any length, so the four operations on registers are spelt out first.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+from numpy import uint64
+from numpy.typing import NDArray
+
+from bgpipe.model.jit import helper, kernel
+
+_BYTES = 128  # in a block; LLVM spreads it over as many registers as the processor needs
+
+
+class _Block(types.Type):
+    """Consecutive samples, held in registers."""
+
+    def __init__(self, real: Any) -> None:
+        self.real, self.size = real, 8 * _BYTES // real.bitwidth
+        super().__init__(f"block({real})")
+
+
+@register_model(_Block)
+class _BlockModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, block: _Block) -> None:
+        vector = ir.VectorType(manager.lookup(block.real).get_value_type(), block.size)
+        super().__init__(manager, block, vector)
+
+
+def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    data = context.make_array(array)(context, builder, values[0]).data
+    vector = context.get_value_type(_Block(array.dtype))
+    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
+
+
+@intrinsic
+def _zeros(typing: Any, like: Any) -> Any:
+    block = _Block(like.dtype)
+    return block(like), lambda context, *_: context.get_constant_null(block)
+
+
+@intrinsic
+def _load(typing: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values), align=1)
+
+    return _Block(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def _store(typing: Any, array: Any, at: Any, block: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, array, values), align=1)
+
+    return types.void(array, types.int64, block), generate
+
+
+@intrinsic
+def _add_scaled(typing: Any, total: Any, weight: Any, block: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        weights = values[2].type(None)
+        for lane in range(block.size):
+            weights = builder.insert_element(weights, values[1], cgutils.int32_t(lane))
+        return builder.fadd(values[0], builder.fmul(weights, values[2]))
+
+    return block(block, block.real, block), generate
+
+
+@helper
+def _mix(
+    target: NDArray, to: int, step: int, source: NDArray, at: int, bank: tuple, n: int
+) -> None:
+    """Set ``target[to + q·step + j]`` to ``Σₜ w[q, t] · source[at + starts[t] + j]``, for j < n."""
+    w, starts = bank
+    size, (outputs, terms) = _BYTES // w.itemsize, w.shape
+    if n < size:
+        for index in range(outputs * n):
+            q, j, total = index // n, index % n, 0.0
+            for t in range(terms):
+                total += w[q, t] * source[uint64(at + starts[t] + j)]
+            target[to + q * step + j] = total
+        return
+    for start in range(0, n, size):
+        j = min(start, n - size)  # the last block overlaps the one before
+        for q in range(0, outputs - 1, 2):
+            low = high = _zeros(w)
+            for t in range(terms):
+                block = _load(source, at + starts[t] + j)
+                # An unsigned index spares the test for a negative one.
+                low = _add_scaled(low, w[uint64(q), t], block)
+                high = _add_scaled(high, w[uint64(q + 1), t], block)
+            _store(target, to + q * step + j, low)
+            _store(target, to + (q + 1) * step + j, high)
+        if outputs % 2:
+            last = _zeros(w)
+            for t in range(terms):
+                block = _load(source, at + starts[t] + j)
+                last = _add_scaled(last, w[uint64(outputs - 1), t], block)
+            _store(target, to + (outputs - 1) * step + j, last)
+
+
+@helper
+def _wrap(index: int, n: int) -> int:
+    return index if 0 <= index < n else index % n
+
+
+@helper
+def _unzip(lines: NDArray, pairs: NDArray, at: int, width: int) -> None:
+    """Make two lines of the even and the odd samples."""
+    even, odd = uint64(at), uint64(at + width)
+    for j in range(uint64(width)):
+        lines[even + j] = pairs[even + j + j]
+        lines[odd + j] = pairs[even + j + j + uint64(1)]
+
+
+@helper
+def _zip(target: NDArray, to: int, lines: NDArray, width: int, n: int) -> None:
+    """Interleave the first n samples of two lines."""
+    for j in range(uint64(n)):
+        target[uint64(to) + j + j] = lines[j]
+        target[uint64(to) + j + j + uint64(1)] = lines[uint64(width) + j]
+
+
+@helper
+def _wrap_margins(lines: NDArray, at: int, n: int, margin: int) -> None:
+    """Continue the n samples at `at` periodically, both ways."""
+    for j in range(margin):
+        lines[uint64(at - 1 - j)] = lines[uint64(at + n - 1 - j)]
+        lines[uint64(at + n + j)] = lines[uint64(at + j)]
+
+
+@kernel(
+    *(
+        f"void({real}[::1], {real}[::1], {real}[:, ::1], i8[::1], {real}[:, ::1], i8[::1], "
+        "i8[::1], i8, i8)"
+        for real in ("f8", "f4")
+    )
+)
+def filter_planes(
+    source: NDArray,
+    target: NDArray,
+    down: NDArray,
+    down_shifts: NDArray,
+    along: NDArray,
+    along_shifts: NDArray,
+    layout: NDArray,
+    first: int,
+    stop: int,
+) -> None:
+    """Do runs `first` to `stop`, which are the rows of m×n planes, each cut into `pieces`.
+
+    `down` and `along` have a row for each output, and a column for each input channel and shift.
+    Filtering down fills a line for each channel, with margins, from which the run is filtered.
+    """
+    planes, m, n, pieces, margin, rows_in, rows_out, pairs_in, pairs_out = layout
+    down_in, along_in = down.shape[1] // down_shifts.size, along.shape[1] // along_shifts.size
+    channel, width, wide = planes * m * n, -(-n // pieces) + 2 * margin, 1 + pairs_in
+    lines = np.empty(len(down) * along_in * width, source.dtype)
+    pairs = np.empty(len(down) * 2 * width, source.dtype)
+    rows, columns = np.empty(down.shape[1], np.int64), np.empty(along.shape[1], np.int64)
+    for t in range(columns.size):
+        columns[t] = t // along_shifts.size * width + margin + along_shifts[t % along_shifts.size]
+
+    for index in range(first, stop):
+        row, piece = divmod(index, pieces)
+        i, start = row % m, piece * n // pieces
+        run = (piece + 1) * n // pieces - start
+        for k in range(down_shifts.size):
+            shifted = row - i + _wrap(i + down_shifts[k], m)
+            for c in range(down_in):
+                place = (2 * shifted + c) * n if rows_in else c * channel + shifted * n
+                rows[c * down_shifts.size + k] = place * wide
+
+        into = pairs if pairs_in else lines
+        for c in range(along_in // wide):
+            done, end = (margin, margin + n) if pieces == 1 else (0, run + 2 * margin)
+            while done < end:
+                j = _wrap(start - margin + done, n)
+                to, at = c * width + done * wide, c * down_in * channel + j * wide
+                count = min(end - done, n - j)
+                _mix(into, to, along_in * width, source, at, (down, rows), count * wide)
+                done += count
+        for q in range(len(down) if pairs_in else 0):
+            _unzip(lines, pairs, 2 * q * width, width)
+        for line in range(len(down) * along_in if pieces == 1 else 0):
+            _wrap_margins(lines, line * width + margin, n, margin)
+
+        for q in range(len(down)):
+            place = start + ((2 * row + q) * n if rows_out else q * channel + row * n)
+            into, to, step = (
+                (pairs, 0, width) if pairs_out else (target, place, len(down) * channel)
+            )
+            _mix(into, to, step, lines, q * along_in * width, (along, columns), run)
+            if pairs_out:
+                _zip(target, 2 * place, pairs, width, run)
