@@ -14,10 +14,9 @@ ROOT = Path(__file__).parents[1]
 class Checkout:
     def __init__(self, folder, config):
         self.folder, self.config = folder, config
-        for name in ("bgpipe", "workflow", "config"):
+        for name in ("bgpipe", "workflow", "config", "profiles"):
             shutil.copytree(ROOT / name, folder / name)
-        for name in ("Snakefile", "environment.yml"):
-            shutil.copy(ROOT / name, folder)
+        shutil.copy(ROOT / "Snakefile", folder)
 
     def command(self, *arguments):
         (self.folder / "config/config.yaml").write_text(yaml.safe_dump(self.config))

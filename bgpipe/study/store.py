@@ -1,7 +1,7 @@
 """The pipeline's netCDF files.
 
 They are xarray datasets, but jobs go through netCDF4 itself: importing xarray would add half to
-the time that a job takes to start.
+the time that a worker takes to start.
 """
 
 import json

@@ -1,10 +1,12 @@
 """Whatever stops the pipeline, resuming ends with a clean run's numbers."""
 
+import json
 import os
 import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -46,16 +48,18 @@ def test_twenty_kills_leave_only_whole_files(repo, rng):
 
 
 def test_a_failed_write_leaves_no_result(repo):
-    job = "results/.jobs/runs/deconvolve/p=0.02/isnr=10/eta=0.2/seeds=0-1/data.nc.json"
+    output = "runs/deconvolve/p=0.02/isnr=10/eta=0.2/seeds=0-1/data.nc"
     repo.snakemake(*RESUME, "--dry-run")
-    folder = repo.folder / job.replace(".jobs/", "").removesuffix("/data.nc.json")
+    folder = (repo.folder / "results" / output).parent
     folder.mkdir(parents=True)
     done = subprocess.run(
-        [repo.command()[0], "-m", "bgpipe.study.job", job],
+        [sys.executable, "-m", "bgpipe.study.worker"],
+        input=json.dumps([f"results/.jobs/{output}.json", "results/log"]),
         cwd=repo.folder,
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
     )
-    assert "NetCDF: HDF error" in done.stderr
+    assert done.stdout == "1\n"
+    assert "NetCDF: HDF error" in (repo.folder / "results/log").read_text()
     assert not list(folder.iterdir())

@@ -1,12 +1,4 @@
-import os
-import sys
-
-ENVIRONMENT = Path(workflow.basedir, "environment.yml")
-
-# Jobs run the same interpreter and the same code as the planner that hashed it.
-for variable, folder in {"PATH": Path(sys.executable).parent, "PYTHONPATH": workflow.basedir}.items():
-    folders = [str(folder), os.getenv(variable)]
-    os.environ.update({variable: os.pathsep.join(filter(None, folders))})
+from bgpipe.study.launch import launch
 
 
 def job_inputs(output):

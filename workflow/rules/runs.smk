@@ -2,7 +2,7 @@ DATA = "results/runs/{block}/data.nc"
 RUN = "results/runs/{block}/{method}.nc"
 
 
-# Every other rule derives from this one. Snakemake pins the numerical libraries to `threads`,
+# Every other rule derives from this one. The numerical libraries are held to `threads`,
 # which is 1 because sums differ in their last bits between thread counts.
 rule simulate:
     input:
@@ -15,10 +15,8 @@ rule simulate:
     resources:
         mem_mb=memory(DATA),
         runtime=minutes(DATA),
-    conda:
-        ENVIRONMENT
-    shell:
-        "python -P -m bgpipe.study.job {input.job:q} 2>&1 | tee {log:q} >&2"
+    run:
+        launch(input.job, log[0], threads, resources.tmpdir)
 
 
 use rule simulate as estimate with:
