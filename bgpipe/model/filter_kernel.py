@@ -1,7 +1,7 @@
 """The compiled loop that filters a plane down its columns and along its rows in one pass.
 
 Sums are held in SIMD registers, and each load serves two outputs. Numba's own vectoriser does
-neither for a filter of any length, so the four operations on registers are spelt out first.
+neither for a filter of any length, so the operations on registers are spelt out first.
 """
 
 from typing import Any
@@ -34,10 +34,32 @@ class _BlockModel(models.PrimitiveModel):
         super().__init__(manager, block, vector)
 
 
-def _address(context: Any, builder: Any, array: Any, values: Any) -> Any:
-    data = context.make_array(array)(context, builder, values[0]).data
-    vector = context.get_value_type(_Block(array.dtype))
-    return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
+def _splat(builder: Any, value: Any, size: int) -> Any:
+    vector = ir.VectorType(value.type, size)(None)
+    for lane in range(size):
+        vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
+    return vector
+
+
+def _place(context: Any, builder: Any, array: Any, values: Any) -> list[Any]:
+    """Return the address, alignment and mask of ``array[at:][:count]``, for LLVM's masked moves."""
+    block, (data, at, count, *_) = _Block(array.dtype), values
+    address = builder.gep(context.make_array(array)(context, builder, data).data, [at])
+    lanes = ir.VectorType(count.type, block.size)(list(range(block.size)))
+    mask = builder.icmp_signed("<", lanes, _splat(builder, count, block.size))
+    pointer = builder.bitcast(address, context.get_value_type(block).as_pointer())
+    return [pointer, cgutils.int32_t(1), mask]
+
+
+def _masked(builder: Any, move: str, block: _Block, result: Any, arguments: list[Any]) -> Any:
+    name = f"llvm.masked.{move}.v{block.size}f{block.real.bitwidth}.p0"
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@intrinsic
+def _block_size(typing: Any, like: Any) -> Any:
+    return types.int64(like), lambda *_: ir.IntType(64)(_Block(like.dtype).size)
 
 
 @intrinsic
@@ -47,30 +69,60 @@ def _zeros(typing: Any, like: Any) -> Any:
 
 
 @intrinsic
-def _load(typing: Any, array: Any, at: Any) -> Any:
+def _load(typing: Any, array: Any, at: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values), align=1)
+        place, zeros = _place(context, builder, array, values), context.get_constant_null(block)
+        return _masked(builder, "load", block, zeros.type, [*place, zeros])
 
-    return _Block(array.dtype)(array, types.int64), generate
+    block = _Block(array.dtype)
+    return block(array, types.int64, types.int64), generate
 
 
 @intrinsic
-def _store(typing: Any, array: Any, at: Any, block: Any) -> Any:
+def _store(typing: Any, array: Any, at: Any, count: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, values), align=1)
+        place = _place(context, builder, array, values)
+        _masked(builder, "store", block, ir.VoidType(), [values[3], *place])
 
-    return types.void(array, types.int64, block), generate
+    return types.void(array, types.int64, types.int64, block), generate
 
 
 @intrinsic
 def _add_scaled(typing: Any, total: Any, weight: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        weights = values[2].type(None)
-        for lane in range(block.size):
-            weights = builder.insert_element(weights, values[1], cgutils.int32_t(lane))
+        weights = _splat(builder, values[1], block.size)
         return builder.fadd(values[0], builder.fmul(weights, values[2]))
 
     return block(block, block.real, block), generate
+
+
+@helper
+def _mix_blocks(
+    target: NDArray, to: int, step: int, source: NDArray, at: int, bank: tuple, n: int, size: int
+) -> None:
+    """Do as `_mix` does, in blocks of this size; the last overlaps the one before."""
+    w, starts = bank
+    outputs, terms = w.shape
+    for pair in range(outputs // 2):
+        q = 2 * pair
+        for start in range(0, n, size):
+            j = min(start, n - size)
+            low = high = _zeros(w)
+            for t in range(terms):
+                block = _load(source, at + j + starts[t], size)
+                low = _add_scaled(low, w[uint64(q), t], block)
+                high = _add_scaled(high, w[uint64(q + 1), t], block)
+            _store(target, to + q * step + j, size, low)
+            _store(target, to + (q + 1) * step + j, size, high)
+    q = outputs - 1
+    for start in range(0, n if outputs % 2 else 0, 2 * size):
+        j, k = min(start, n - size), min(start + size, n - size)
+        left = right = _zeros(w)
+        for t in range(terms):
+            left = _add_scaled(left, w[uint64(q), t], _load(source, at + j + starts[t], size))
+            right = _add_scaled(right, w[uint64(q), t], _load(source, at + k + starts[t], size))
+        _store(target, to + q * step + j, size, left)
+        _store(target, to + q * step + k, size, right)
 
 
 @helper
@@ -78,32 +130,10 @@ def _mix(
     target: NDArray, to: int, step: int, source: NDArray, at: int, bank: tuple, n: int
 ) -> None:
     """Set ``target[to + q·step + j]`` to ``Σₜ w[q, t] · source[at + starts[t] + j]``, for j < n."""
-    w, starts = bank
-    size, (outputs, terms) = _BYTES // w.itemsize, w.shape
-    if n < size:
-        for index in range(outputs * n):
-            q, j, total = index // n, index % n, 0.0
-            for t in range(terms):
-                total += w[q, t] * source[uint64(at + starts[t] + j)]
-            target[to + q * step + j] = total
-        return
-    for start in range(0, n, size):
-        j = min(start, n - size)  # the last block overlaps the one before
-        for q in range(0, outputs - 1, 2):
-            low = high = _zeros(w)
-            for t in range(terms):
-                block = _load(source, at + starts[t] + j)
-                # An unsigned index spares the test for a negative one.
-                low = _add_scaled(low, w[uint64(q), t], block)
-                high = _add_scaled(high, w[uint64(q + 1), t], block)
-            _store(target, to + q * step + j, low)
-            _store(target, to + (q + 1) * step + j, high)
-        if outputs % 2:
-            last = _zeros(w)
-            for t in range(terms):
-                block = _load(source, at + starts[t] + j)
-                last = _add_scaled(last, w[uint64(outputs - 1), t], block)
-            _store(target, to + (outputs - 1) * step + j, last)
+    if n < _block_size(source):
+        _mix_blocks(target, to, step, source, at, bank, n, n)
+    else:  # with a constant size, the masks are compiled away
+        _mix_blocks(target, to, step, source, at, bank, n, _block_size(source))
 
 
 @helper
