@@ -1,4 +1,4 @@
-"""Fit the constants of the image model, ``bgpipe.solvers.natural.TUNINGS``.
+"""Fit the constants of the image model, ``bgpipe.solvers.natural.tunings``.
 
     python benchmarks/fit_shrinkage.py NDIM {denoise,deconvolve} [TAPS]
 
@@ -13,8 +13,10 @@ from scipy import ndimage
 from skimage import color, data
 
 from bgpipe import Problem, gaussian_psf
-from bgpipe.solvers import natural
 from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.natural.restore import restore
+from bgpipe.solvers.natural.shrinkage import Rule
+from bgpipe.solvers.natural.tunings import TUNINGS, Schedule, Tuning
 
 NAMES = "astronaut astronaut coins chelsea coffee coffee rocket brick immunohistochemistry text"
 PICTURES = [getattr(data, name)() for name in NAMES.split()] + [*data.stereo_motorcycle()[:2]]
@@ -67,18 +69,18 @@ def case(rng, ndim, blurred):
 
 def main(ndim, job, taps=None):
     ndim, blurred = int(ndim), job == "deconvolve"
-    start, rng = natural.TUNINGS[ndim, blurred], np.random.default_rng(0)
+    start, rng = TUNINGS[ndim, blurred], np.random.default_rng(0)
     cases = [case(rng, ndim, blurred) for _ in range(80 if ndim == 2 else 120)]
 
     def tuning(logs, digits=9):
         values = [float(f"{value:.{digits}g}") for value in np.exp(logs)]
         rule, rest = values[: len(start.rule)], values[len(start.rule) :]
-        schedule = natural.Schedule(*rest) if blurred else None
-        return natural.Tuning(tuple(map(int, taps or start.taps)), natural.Rule(*rule), schedule)
+        schedule = Schedule(*rest) if blurred else None
+        return Tuning(tuple(map(int, taps or start.taps)), Rule(*rule), schedule)
 
     def error(one, logs):
         x, problem, var_e = one
-        return (natural.restore(problem, var_e, 99, Monitor(), tuning(logs)).x - x).ravel()
+        return (restore(problem, var_e, 99, Monitor(), tuning(logs)).x - x).ravel()
 
     def loss(logs):
         return np.mean([10 * np.log10(np.mean(error(one, logs) ** 2)) for one in cases])

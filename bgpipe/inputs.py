@@ -33,7 +33,8 @@ def samples(values: ArrayLike, name: str, dtype: type = float) -> NDArray:
     if array.ndim == 0:
         raise ValueError(f"{name} must be an array, not a single number")
     array = np.array(array, dtype, order="C")
-    peak = np.abs(array).max()
+    parts = array.view(float)  # real and imaginary
+    peak = max(parts.max(), -parts.min())
     if not isfinite(peak):
         _refuse(~np.isfinite(array), name, "NaN or infinite")
     if peak and not _SMALLEST <= peak <= _LARGEST:

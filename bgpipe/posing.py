@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import fft
 
 from bgpipe import inputs, methods
 from bgpipe.model import threads
@@ -62,7 +61,8 @@ def channel_problems(
     inputs.levels(levels, shape)
     if basis == "auto" and method != "mcmc":
         voters = problems[:: -(-len(problems) // _VOTERS)]
-        spikes = 2 * sum(map(prefers_spikes, voters)) > len(voters)
+        with threads.for_ffts(channels[0].size):
+            spikes = 2 * sum(map(prefers_spikes, voters)) > len(voters)
         basis = "identity" if spikes else "stationary" if method == "auto" else "db4"
     return [replace(problem, basis=basis) for problem in problems]
 
@@ -98,7 +98,7 @@ def run(
     results = []
     while problems:  # each problem holds scratch space, which is let go as soon as it is solved
         problem = problems.pop(0)
-        with fft.set_workers(threads.count() if problem.y.size >= threads.LARGE else 1):
+        with threads.for_ffts(problem.y.size):
             result = Result.checked(function(problem, **each.pop(0)), problem.shape)
         results.append(replace(result, method=method))
     return results

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 
 import bgpipe
-from bgpipe.solvers import shrinkage
+from bgpipe.solvers.natural import shrinkage
 
 METHODS = [{}, {"method": "em"}, {"method": "em", "basis": "db4"}, {"method": "fista", "lam": 0.1}]
 

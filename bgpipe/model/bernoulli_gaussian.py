@@ -99,6 +99,11 @@ class Squares(NamedTuple):
         """The mean of y²."""
         return float(self.values @ self.weights)
 
+    @property
+    def gaussian_likelihood(self) -> float:
+        """The mean log-likelihood of the best single Gaussian."""
+        return -(log(2 * pi * self.power) + 1) / 2
+
     def expect(self, theta: Theta) -> tuple[float, float, float, float]:
         """Return the means of φ, of φy², of (1 − φ)y² and of the log-likelihood, under `theta`."""
         return _expect(self.values, self.weights, *theta)

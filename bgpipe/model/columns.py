@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from bgpipe.model.operators import Operator
 from bgpipe.model.problem import Problem
-from bgpipe.model.stencils import Stencils, probe, sites
+from bgpipe.model.stencils import Stencils, kinds, probe, sites
 
 _NORM_PROBES = 400  # for a relative error of 7%
 _MAX_GRAM_ENTRIES = 30_000_000
@@ -110,18 +110,28 @@ def gram(problem: Problem, norms: NDArray, negligible: float) -> Gram | None:
     period = 2**wavelet.levels if wavelet else 1
     if period ** len(grid) > _MAX_STENCILS:
         return None
-    order, coherence = sites(grid, wavelet), 0.0
+    # A stencil is the same on any grid that holds it, so the smallest such grid is probed.
+    assert problem.psf is not None
+    reaches = (k + (wavelet.reach if wavelet else 0) + period for k in problem.psf.shape)
+    shape = tuple(
+        min(n, period * -(-2 * reach // period)) for n, reach in zip(grid, reaches, strict=True)
+    )
+    small = replace(problem, y=np.empty(shape), levels=wavelet.levels if wavelet else None)
+    small_sites, small_norms, coherence = sites(shape, small.wavelet), squared_norms(small), 0.0
 
     def normal(unit: NDArray) -> NDArray:
         nonlocal coherence
         row = np.empty_like(unit)
-        problem.operator.apply_normal(unit, row)
-        squares = row**2 / norms * (1 - unit)
-        coherence = max(coherence, float(np.sqrt(squares.max() / (norms @ unit))))
+        small.operator.apply_normal(unit, row)
+        squares = row**2 / small_norms * (1 - unit)
+        coherence = max(coherence, float(np.sqrt(squares.max() / (small_norms @ unit))))
         return row
 
-    found = probe(normal, order, order, period, max(negligible, 1e-14 * norms.max()))
-    return Gram(np.array((1, 1, *grid)[-3:]), found, order.ravel(), coherence)
+    found = probe(normal, small_sites, small_sites, period, max(negligible, 1e-14 * norms.max()))
+    offsets = found.offsets[:, -len(grid) :].astype(int)
+    offsets += (2 * offsets > shape) * np.subtract(grid, shape)
+    found = Stencils.packed(kinds(grid, period), found.bounds, offsets, found.values)
+    return Gram(np.array((1, 1, *grid)[-3:]), found, sites(grid, wavelet).ravel(), coherence)
 
 
 def _matrix_gram(matrix: Any, norms: NDArray, negligible: float) -> Gram | None:

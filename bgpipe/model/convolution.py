@@ -44,10 +44,14 @@ def gaussian_psf(eta: float, ndim: int = 2) -> NDArray:
 
 def transfer_function(psf: NDArray, shape: tuple[int, ...]) -> NDArray:
     """Return the real FFT of `psf` on a periodic grid, its centre ``n // 2`` at the origin."""
-    wrapped = np.zeros(shape, psf.dtype)
-    places = [(np.arange(k) - k // 2) % n for k, n in zip(psf.shape, shape, strict=True)]
-    np.add.at(wrapped, np.ix_(*places), psf)
-    return fft.rfftn(wrapped)
+    for axis in reversed(range(psf.ndim)):  # an axis at a time, so that no empty row is transformed
+        k, n = psf.shape[axis], shape[axis]
+        wrapped = np.zeros((*psf.shape[:axis], n, *psf.shape[axis + 1 :]), psf.dtype)
+        for first in range(0, k, n):  # more than once only if the PSF is longer than the grid
+            taps = np.arange(first, min(first + n, k))
+            wrapped.swapaxes(0, axis)[(taps - k // 2) % n] += psf.swapaxes(0, axis)[taps]
+        psf = (fft.rfft if axis == psf.ndim - 1 else fft.fft)(wrapped, axis=axis, overwrite_x=True)
+    return psf
 
 
 def peak_gain(psf: NDArray) -> float:

@@ -4,6 +4,9 @@ Sums are held in SIMD registers, and each load serves two outputs. Numba's own v
 neither for a filter of any length, so the operations on registers are spelt out first.
 """
 
+# Numba, not the caller, passes an intrinsic its first argument.
+# mypy: disable-error-code="call-arg, var-annotated"
+
 from typing import Any
 
 import numpy as np

@@ -113,8 +113,10 @@ class Problem:
 
 def extend(signal: NDArray, grid: tuple[int, ...]) -> NDArray:
     """Return a copy of `signal` grown to a periodic `grid` by mirroring each of its edges."""
-    margins = [g - n for g, n in zip(grid, signal.shape, strict=True)]
-    if not any(margins):
-        return signal.copy()
-    padded = np.pad(signal, [(m // 2, m - m // 2) for m in margins], "symmetric")
-    return np.roll(padded, [-(m // 2) for m in margins], range(signal.ndim))
+    grown = np.empty(grid, signal.dtype)
+    grown[tuple(map(slice, signal.shape))] = signal
+    for axis, (n, size) in enumerate(zip(signal.shape, grid, strict=True)):
+        margin, slices = size - n, grown.swapaxes(0, axis)
+        beyond = np.r_[n : size - margin // 2, -(margin // 2) : 0] % (2 * n)
+        slices[n:] = slices[np.minimum(beyond, 2 * n - 1 - beyond)]
+    return grown

@@ -67,10 +67,11 @@ class Stationary:
             return [density * reduce(np.multiply.outer, level).ravel()[1:] for level in sums]
         levels = []
         for responses in _responses(self.grid, self.taps):
-            bands = np.asarray(density)
-            for axis, response in enumerate(responses):
-                bands = np.tensordot(response, bands, (1, axis))
-            levels.append(bands.ravel()[1:])
+            bands, rest = np.asarray(density), np.size(density)
+            for response in responses:
+                rest //= response.shape[1]
+                bands = response @ bands.reshape(-1, response.shape[1], rest)
+            levels.append(bands.reshape([len(r) for r in responses]).T.ravel()[1:])
         return levels
 
 

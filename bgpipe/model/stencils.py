@@ -42,6 +42,12 @@ def sites(grid: tuple[int, ...], wavelet: Wavelet | None) -> NDArray:
     return order
 
 
+def kinds(grid: tuple[int, ...], period: int) -> NDArray:
+    """Return each site's place in its cell of side `period`."""
+    cell = np.arange(period ** len(grid)).reshape((period,) * len(grid))
+    return np.tile(cell, [n // period for n in grid])
+
+
 def probe(
     linear: Callable[[NDArray], NDArray],
     source: NDArray,
@@ -56,17 +62,13 @@ def probe(
     """
     site_of = np.empty(target.size, int)
     site_of[target.ravel()] = np.arange(target.size)
-    cell = np.arange(period**source.ndim).reshape((period,) * source.ndim)
     offsets, values = [], []
-    for site in np.ndindex(cell.shape):
+    for site in np.ndindex((period,) * source.ndim):
         column = linear(np.eye(1, source.size, int(source[site]))[0])
         kept = np.flatnonzero(np.abs(column) > negligible)
         origin = (0,) * (target.ndim - source.ndim) + site
         places = np.transpose(np.unravel_index(site_of[kept], target.shape))
         offsets.append((places - origin) % target.shape)
         values.append(column[kept])
-    kind, bounds = (
-        np.tile(cell, [n // period for n in source.shape]),
-        np.cumsum([0, *map(len, values)]),
-    )
+    kind, bounds = kinds(source.shape, period), np.cumsum([0, *map(len, values)])
     return Stencils.packed(kind, bounds, np.concatenate(offsets), np.concatenate(values))

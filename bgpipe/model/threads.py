@@ -4,12 +4,14 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import config
 from numpy.typing import NDArray
+from scipy import fft
 
 _NAME = "bgpipe"
 LARGE = 1 << 19  # samples from which threads repay their cost
@@ -35,12 +37,22 @@ def spans(length: int, samples: int) -> list[slice]:
     return [slice(length * k // pieces, length * (k + 1) // pieces) for k in range(pieces)]
 
 
+def elementwise(function: Callable[..., Any], arrays: Sequence[NDArray], *scalars: Any) -> Any:
+    """Call a function on flat arrays, in pieces if they are long, and add up what it returns."""
+    if (size := arrays[0].size) < LARGE:
+        return function(*arrays, *scalars)
+    parts = each(lambda span: function(*(a[span] for a in arrays), *scalars), spans(size, size))
+    return None if parts[0] is None else np.sum(parts, axis=0)
+
+
 def copy(target: NDArray, source: NDArray) -> None:
     """Copy one flat array into another."""
-    if source.size < LARGE:
-        target[:] = source
-    else:
-        each(lambda span: np.copyto(target[span], source[span]), spans(source.size, source.size))
+    elementwise(np.copyto, (target, source))
+
+
+def for_ffts(samples: int) -> AbstractContextManager[None]:
+    """Return a context in which SciPy's FFTs use the threads, if there are so many samples."""
+    return fft.set_workers(count() if samples >= LARGE else 1)
 
 
 @cache

@@ -77,6 +77,7 @@ class Wavelet(Operator):
         super().__init__(prod(grid), prod(grid))
         self.name, self.grid, self.levels = name, grid, levels
         self._filters = orthogonal_filters(name)
+        self.reach = (self._filters.shape[1] - 1) * (2**levels - 1) + 1  # of the widest atom
         self._first_tap = 1 - self._filters.shape[1] // 2
         banks = [FilterBank.decimating(self._filters, self._first_tap)] * len(grid)
         self._levels = [_Level.of(banks, grid, level + 1) for level in range(levels)]
@@ -98,6 +99,10 @@ class Wavelet(Operator):
         """Set `out` to the coefficients of the signal `y`."""
         self._levels[0].split(y, out)
         self._split_approximation(out)
+
+    def apply_normal(self, x: NDArray, out: NDArray) -> None:
+        """Set `out` to WᵀWx, which is x."""
+        threads.copy(out, x)
 
     def _finest_bands(self, x: NDArray) -> NDArray:
         """Return the coefficients of a single level, with the coarser ones merged."""

@@ -5,9 +5,10 @@ from dataclasses import replace
 from bgpipe.model.convolution import peak_gain
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
-from bgpipe.solvers import natural, sparse
 from bgpipe.solvers.choice import prefers_spikes
 from bgpipe.solvers.monitor import Callback, Monitor
+from bgpipe.solvers.natural import restore as natural
+from bgpipe.solvers.sparse import restore as sparse
 
 # A PSF that passes less of a constant than this, relative to its peak gain, is a band-pass filter.
 _MIN_CONSTANT_GAIN = 0.05

@@ -1,6 +1,6 @@
 """The choice between spikes and the image model, from the data alone."""
 
-from math import e, log, pi
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +10,14 @@ from bgpipe.model.bernoulli_gaussian import Squares
 from bgpipe.model.convolution import peak_gain, transfer_function
 from bgpipe.model.problem import Problem, extend
 from bgpipe.solvers import em
-from bgpipe.solvers.noise import noise_level
-from bgpipe.solvers.spectrum import Periodogram, Spectrum, middle
+from bgpipe.solvers.natural.noise import noise_level
+from bgpipe.solvers.natural.spectrum import (
+    Periodogram,
+    Spectrum,
+    in_unit_power,
+    mean_square,
+    middle,
+)
 
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
 _WHITE = 0.05
@@ -27,37 +33,37 @@ def prefers_spikes(problem: Problem) -> bool:
     without blur, heavier than their wavelet coefficients'. Each trait is measured by the
     log-likelihood that it gains over a white Gaussian signal.
     """
+    # The sparse model would explain correlated noise by a crowd of spikes.
+    return bool(np.ptp(problem.y)) and _is_spiky(problem) and noise_level(problem.y).is_white
+
+
+def _is_spiky(problem: Problem) -> bool:
     y = problem.y
     psf = np.ones((1,) * y.ndim) if problem.psf is None else problem.psf / peak_gain(problem.psf)
     periodic = problem.psf is None or problem.boundary == "periodic"
     # Most pictures show their colour in a small part, which spares transforming the whole.
-    part = middle(y, 2**14, psf.shape)
-    if (
-        2 * part.size < y.size
-        and np.ptp(part)
-        and _colour(part, psf, problem.psf is None)[0] > _SURELY_COLOURED
-    ):
-        return False
-    # The sparse model would explain correlated noise by a crowd of spikes.
-    if not np.ptp(y) or not noise_level(y).is_white:
-        return False
+    for part in (middle(y, samples, psf.shape) for samples in (2**14, 2**18)):
+        if 4 * part.size <= y.size and np.ptp(part):
+            colour, _ = _colour(_standardised(part), psf, problem.psf is None)
+            if colour > _SURELY_COLOURED:
+                return False
+    y = _standardised(y)
     colour, white = _colour(y, psf, periodic)
     chance = log(y.size) / y.size  # what two idle parameters gain
     if (colour := colour - chance) > _SURELY_COLOURED:
         return False
 
-    y = y - y.mean()
     if problem.psf is not None:
         grid = (
             y.shape
             if periodic
             else tuple(n + 2 * k for n, k in zip(y.shape, psf.shape, strict=True))
         )
-        transfer = transfer_function(psf, grid)
+        transfer = transfer_function(psf.astype(np.float32), grid)
         wiener = transfer.conj() / (white.scale * np.abs(transfer) ** 2 + white.var_e)
         y = fft.irfftn(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]
-    y = y - np.median(y)
-    floor = _MIN_NOISE * np.mean(y**2)
+    y = np.subtract(y, np.median(y.flat[:: 1 + y.size // 2**18]), dtype=float)
+    floor = _MIN_NOISE * mean_square(y)
     spikes = _tail_gain(y.ravel(), floor)
     if spikes <= chance or colour > _WHITE * spikes:
         return False
@@ -71,9 +77,13 @@ def prefers_spikes(problem: Problem) -> bool:
     return spikes - chance > wavelets - chance * len(bands)
 
 
+def _standardised(y: NDArray) -> NDArray:
+    return in_unit_power(y - y.mean())[0]
+
+
 def _colour(y: NDArray, psf: NDArray, periodic: bool) -> tuple[float, Spectrum]:
     """Return the mean log-likelihood ratio of a sloped spectrum to a flat one, and the flat one."""
-    periodogram = Periodogram((y - y.mean()) / y.std(), psf, periodic, _HAZE)
+    periodogram = Periodogram(y, psf, periodic, _HAZE)
     white = periodogram.fit((_HAZE, 2), max_slope=0)
     return white.cost - periodogram.fit((_HAZE, 2)).cost, white
 
@@ -87,4 +97,4 @@ def _tail_gain(samples: NDArray, floor: float) -> float:
     for _ in range(20):
         floored = theta._replace(var_e=max(theta.var_e, floor))
         theta, likelihood = em.em_step(squares, floored)
-    return likelihood + log(2 * pi * e * squares.power) / 2
+    return likelihood - squares.gaussian_likelihood

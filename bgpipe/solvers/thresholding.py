@@ -1,7 +1,7 @@
 """Iterative thresholding for ``½‖y − Hx‖² + λR(x)``: IHT for ℓ0 and FISTA for ℓ1."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from math import floor, isfinite, log10, sqrt
 from typing import Any
@@ -61,11 +61,11 @@ class Descent:
         state = self.coef, self._normal, self._correlation, self._descended
         threshold, t, momentum = self.threshold(lam), 1.0, 0.0
         for _ in range(max_iter):
-            moved, size, penalty, fit = self._summed(
+            moved, size, penalty, fit = threads.elementwise(
                 _advance, state, self.step, threshold, momentum, self.hard
             )
             self.problem.operator.apply_normal(self.coef, self._normal)
-            misfit = self._energy - 2 * fit + self._summed(_dot, state[:2])
+            misfit = self._energy - 2 * fit + threads.elementwise(_dot, state[:2])
             change = sqrt(moved / size) if size else float(moved > 0)
             monitor.record(objective=misfit / 2 + lam * penalty, change=change)
             if tol and change <= tol:
@@ -74,17 +74,6 @@ class Descent:
                 previous, t = t, (1 + sqrt(1 + 4 * t * t)) / 2
                 momentum = (previous - 1) / t
         return False
-
-    def _summed(
-        self, kernel: Callable[..., Any], arrays: tuple[NDArray, ...], *scalars: Any
-    ) -> Any:
-        """Return the sums that a kernel makes over the coefficients, in pieces if they are many."""
-        if self.coef.size < threads.LARGE:
-            return kernel(*arrays, *scalars)
-        spans = threads.spans(self.coef.size, self.coef.size)
-        return np.sum(
-            threads.each(lambda s: kernel(*(a[s] for a in arrays), *scalars), spans), axis=0
-        )
 
     def path(
         self, lams: Iterable[float], max_iter: int, tol: float, callback: Callback | None = None

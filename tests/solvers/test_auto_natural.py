@@ -6,12 +6,14 @@ from helpers import noisy, snr, spikes
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import fft, ndimage
+from scipy import fft, ndimage, optimize
 from skimage import restoration
 
 import bgpipe
+from bgpipe.model.problem import extend
 from bgpipe.model.stationary import Stationary
-from bgpipe.solvers.noise import noise_level
+from bgpipe.solvers.natural.noise import noise_level
+from bgpipe.solvers.natural.spectrum import Periodogram
 
 CAMERA = pywt.data.camera()[60:316, 130:386].astype(float)
 
@@ -145,3 +147,27 @@ def test_a_noiseless_picture_is_left_as_it_is():
     disk = 1.0 * (np.hypot(*np.ogrid[-50:50, -50:50]) < 30)
     assert snr(disk, bgpipe.denoise(disk).x) > 40
     assert snr(CAMERA, bgpipe.denoise(CAMERA).x) > 40
+
+
+@pytest.mark.parametrize("ndim", [1, 2])
+@pytest.mark.parametrize("isnr", [0, 20, 40])
+def test_the_spectrum_reaches_scipys_maximum_of_the_likelihood(rng, ndim, isnr):
+    psf = bgpipe.gaussian_psf(1.5, ndim)
+    y = noisy(
+        rng, ndimage.convolve(CAMERA if ndim == 2 else CAMERA.ravel(), psf, mode="wrap"), isnr
+    )
+    periodogram = Periodogram((y - y.mean()) / y.std(), psf, periodic=True)
+    bounds = [(-60, 15), (0, 4), np.log([1e-6, 2])]
+    best = optimize.differential_evolution(
+        lambda t: periodogram._score(t)[0] / 2, bounds, tol=1e-6, rng=rng
+    )
+    assert periodogram.fit((1e-6, 2)).cost == pytest.approx(best.fun, abs=1e-6)
+
+
+@given(st.lists(st.tuples(st.integers(1, 6), st.integers(0, 15)), min_size=1, max_size=3))
+def test_margins_mirror_the_nearer_edge(axes):
+    shape, margins = zip(*axes, strict=True)
+    x = np.arange(np.prod(shape)).reshape(shape)
+    padded = np.pad(x, [(m // 2, m - m // 2) for m in margins], "symmetric")
+    expected = np.roll(padded, [-(m // 2) for m in margins], range(x.ndim))
+    assert np.array_equal(extend(x, padded.shape), expected)

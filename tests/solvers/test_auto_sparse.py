@@ -11,8 +11,8 @@ from sklearn.linear_model import LassoCV
 import bgpipe
 from bgpipe.model import columns
 from bgpipe.model.problem import Problem
-from bgpipe.solvers import sparse as sparse_solver
-from bgpipe.solvers.support_moves import sweep
+from bgpipe.solvers.sparse import restore as sparse_solver
+from bgpipe.solvers.sparse.support_moves import sweep
 
 
 def exact_posterior(A, y, p, var_x, var_e):
@@ -46,7 +46,7 @@ def test_the_sampler_targets_the_exact_posterior(rng, side):
 
 
 @pytest.mark.parametrize("basis", ["identity", "db2"])
-@pytest.mark.parametrize("shape", [(24,), (12, 8), (4, 8, 4)])
+@pytest.mark.parametrize("shape", [(24,), (90,), (12, 8), (6, 50), (4, 8, 4)])
 def test_norms_and_stencils_are_those_of_the_dense_operator(rng, basis, shape):
     framed = Problem(np.zeros(shape), rng.random((3,) * len(shape)), None, basis, 2, "unknown")
     dense = framed.operator @ np.eye(framed.operator.shape[1])

@@ -8,8 +8,8 @@ from bgpipe.model.sense import SenseProblem
 from bgpipe.model.stationary import Stationary
 from bgpipe.solvers.monitor import Callback, Monitor
 from bgpipe.solvers.mri.scan import Scan
-from bgpipe.solvers.natural import TUNINGS
-from bgpipe.solvers.shrinkage import shrink
+from bgpipe.solvers.natural.shrinkage import shrink
+from bgpipe.solvers.natural.tunings import TUNINGS
 
 _STAGES = 14
 _CG_ITER = 3

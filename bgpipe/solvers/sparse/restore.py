@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from math import e, log, pi
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,8 @@ from bgpipe.model.bernoulli_gaussian import Posterior, Squares, posterior
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers import em
-from bgpipe.solvers.belief import Belief
 from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.sparse.belief import Belief
 
 _MAX_DENSE_ENTRIES = 20_000_000  # an operator this small is written out, to get its exact columns
 _MAX_ROUGH_ITER = 500
@@ -57,7 +57,10 @@ def _invert(
     monitor: Monitor,
 ) -> Belief:
     """Start with a rough mean field; then sample, or where that cannot help, finish the field."""
-    from bgpipe.solvers import gibbs, variational  # here, so that denoising does not load them
+    from bgpipe.solvers.sparse import (  # here, so that denoising does not load them
+        gibbs,
+        variational,
+    )
 
     field = partial(variational.mean_field, problem, norms, var_e)
     rough = field(min(max_iter, _MAX_ROUGH_ITER) if tol else max_iter, 10 * tol, monitor)
@@ -76,8 +79,8 @@ def _denoise(
     theta, converged = em.fit(squares, var_e, max_iter, tol * 1e-6, monitor)
 
     # Noise alone and a dense Gaussian signal are the same data, unless the noise is known.
-    gaussian = -log(2 * pi * e * squares.power) / 2
-    if var_e is None and squares.expect(theta)[3] - gaussian <= log(z.size) / z.size:
+    gain = squares.expect(theta)[3] - squares.gaussian_likelihood
+    if var_e is None and gain <= log(z.size) / z.size:
         theta, converged = em.admissible(0, squares.power, squares.power, squares.power), True
     idle = (1 - posterior(z - baseline * constant, *theta).inclusion) * constant
     if (weight := idle @ constant) >= 1:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.model.problem import Problem
-from bgpipe.solvers.belief import Belief, maximise
 from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.sparse.belief import Belief, maximise
 
 _FIRST_RATE = 0.05
 _MIN_NOISE = 1e-10  # of the data's power; noiseless data stop here

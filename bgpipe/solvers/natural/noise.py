@@ -1,5 +1,7 @@
 """The level of the noise in a natural signal, read where the signal is flattest."""
 
+from functools import cache, reduce
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +29,18 @@ def _block_energies(y: NDArray) -> NDArray:
     block = tuple(min(n, _BLOCK_SIDE[y.ndim]) for n in y.shape)
     step = max(1, round((y.size / _MAX_BLOCKS) ** (1 / y.ndim)))
     steps = tuple(slice(None, None, max(step, side // 2)) for side in block)
-    blocks = sliding_window_view(y, block)[steps].reshape(-1, *block)
-    flat = blocks.reshape(len(blocks), -1)
-    live = np.sum(flat[:, 1:] == flat[:, :-1], axis=1) < 0.75 * (flat.shape[1] - 1)
-    energy = fft.dctn(blocks, axes=range(1, y.ndim + 1), norm="ortho").reshape(flat.shape) ** 2
+    blocks = sliding_window_view(y, block)[steps].reshape(-1, prod(block))
+    repeats = np.count_nonzero(blocks[:, 1:] == blocks[:, :-1], axis=1)
+    energy = blocks @ _cosines(block).astype(y.dtype)
+    return np.square(energy, out=energy)[repeats < 0.75 * (prod(block) - 1)]
+
+
+@cache
+def _cosines(block: tuple[int, ...]) -> NDArray:
+    """Return a block's cosine basis without the constant, in columns of rising frequency."""
+    basis = reduce(np.kron, [fft.dct(np.eye(side), norm="ortho") for side in block])
     frequency = sum(k / side for k, side in zip(np.indices(block), block, strict=True))
-    return energy[live][:, np.argsort(np.ravel(frequency), kind="stable")[1:]]
+    return basis[:, np.argsort(np.ravel(frequency), kind="stable")[1:]]
 
 
 def noise_level(y: NDArray) -> Noise:
@@ -60,7 +68,9 @@ def _correlated_level(energy: NDArray) -> float:
     if len(energy) < 30 or energy.shape[1] < 63:
         return 0.0
     low, middle, high = (energy[:, part].mean(axis=1) for part in np.s_[:9, 9:27, 47:])
-    level, knee, tail = (np.median(band) for band in (low, middle, high))
-    is_even = np.quantile(middle, 0.7) < 2.5 * np.quantile(middle, 0.1)
+    quiet, usual = np.quantile(middle, [0.1, 0.7])
+    if usual >= 2.5 * quiet:
+        return 0.0
+    level, knee, tail = np.median([low, middle, high], axis=1)
     is_rounded = knee > 1.8 * tail and level < 3 * knee and level * tail < 0.7 * knee**2
-    return float(level) if is_even and is_rounded and low.max() > 10 * level else 0.0
+    return float(level) if is_rounded and low.max() > 10 * level else 0.0

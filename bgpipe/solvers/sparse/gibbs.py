@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from bgpipe.model import columns
 from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.model.problem import Problem
-from bgpipe.solvers.belief import Belief, maximise
 from bgpipe.solvers.monitor import Monitor
-from bgpipe.solvers.support_moves import sweep
+from bgpipe.solvers.sparse.belief import Belief, maximise
+from bgpipe.solvers.sparse.support_moves import sweep
 
 _NEGLIGIBLE = 0.1  # an inner product, in units of σe²/σx², too small to change a move's odds
 _INCOHERENT = 0.3  # columns less correlated than this leave the mean field as good as exact

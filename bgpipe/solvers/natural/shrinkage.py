@@ -13,6 +13,7 @@ energy exceeds its noise.
 
 from functools import cache, lru_cache
 from itertools import pairwise, product
+from math import prod
 from threading import get_ident
 from typing import NamedTuple
 
@@ -73,15 +74,14 @@ def shrink(
 def _shrink(
     frame: Stationary, signal: NDArray, variances: list[NDArray], rule: Rule
 ) -> tuple[NDArray, float]:
-    ndim = signal.ndim
     energy, near, wide = scratch(3 * signal.size, float32).reshape(3, -1)
     active = []
 
     def edit(level: int, bands: NDArray) -> None:
         close, far = _mean(frame.grid, 2**level), _mean(frame.grid, 3 * 2**level)
         a, b = rule.near * rule.near_decay**level, rule.wide * rule.wide_decay**level
-        share = np.prod(frame.taps[: level + 1], dtype=float) ** -ndim
-        for band, variance in zip(bands, variances[level], strict=True):
+        share = prod(frame.taps[: level + 1]) ** -signal.ndim
+        for band, variance in zip(bands, variances[level].tolist(), strict=True):
             excess = max(_energy(band, 1 / max(variance, 1e-24), energy) - 1, 1e-4)
             close(energy, near)
             far(near, wide)

@@ -4,10 +4,10 @@ from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft, ndimage, optimize
+from scipy import fft, ndimage
 
 from bgpipe.model.convolution import transfer_function
-from bgpipe.solvers.spectrum import Spectrum, window
+from bgpipe.solvers.natural.spectrum import Spectrum, window
 
 _DEPTH = 10  # a notch is this far below its surroundings, and they are this far above the noise
 _MIN_FREQUENCIES = 15
@@ -32,6 +32,8 @@ def mismatch_factor(y: NDArray, psf: NDArray, spectrum: Spectrum) -> float:
     notches = (_DEPTH * gain < around) & (around * signal > _DEPTH)
     if np.count_nonzero(notches) < _MIN_FREQUENCIES:
         return 1.0
+
+    from scipy import optimize  # here, since it would add a tenth to every command's start
 
     tapered = y.astype(np.float32) * window(tapers)
     power = np.abs(fft.rfftn(tapered, norm="ortho")[notches]).astype(float) ** 2 / spectrum.var_e

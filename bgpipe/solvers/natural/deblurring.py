@@ -1,0 +1,114 @@
+"""Deblurring by turns of a regularised inverse and of shrinkage."""
+
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+from scipy.sparse.linalg import LinearOperator, cg
+
+from bgpipe.model import threads
+from bgpipe.model.convolution import transfer_function
+from bgpipe.model.jit import kernel
+from bgpipe.model.stationary import Stationary
+from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.natural.shrinkage import shrink
+from bgpipe.solvers.natural.spectrum import Spectrum
+from bgpipe.solvers.natural.tunings import Tuning
+
+STAGES = 5
+_MAX_FILL_ITER = 100
+
+
+def deblur(
+    y: NDArray,
+    shape: tuple[int, ...],
+    psf: NDArray,
+    spectrum: Spectrum,
+    frame: Stationary,
+    tuning: Tuning,
+    max_iter: int,
+    monitor: Monitor,
+) -> tuple[NDArray, float]:
+    """Restore y on its grid, of which `shape` was seen; also return the share of active terms."""
+    grid, plan, noise = y.shape, tuning.schedule, spectrum.var_e
+    assert plan is not None
+    transfer, signal = transfer_function(psf.astype(np.float32), grid), spectrum.signal(grid)
+    ratio = (noise / signal) ** plan.flattening
+    in_frame = np.zeros(grid, bool)
+    in_frame[tuple(map(slice, shape))] = True
+    unseen = np.flatnonzero(~in_frame)
+
+    x, guess, data = np.zeros_like(y), y, fft.rfftn(y)
+    inverse, missed, density = np.empty_like(data), np.empty_like(ratio), np.empty_like(ratio)
+    spectra = [values.ravel() for values in (transfer, signal, ratio, inverse, missed, density)]
+    for stage in range(min(STAGES, max_iter)):
+        damping, leak, threshold = plan.at(stage / (STAGES - 1))
+        threads.elementwise(_invert, spectra, damping, threshold * noise, threshold * leak)
+        residual = data - transfer * fft.rfftn(guess) if stage else data
+        if unseen.size:
+            misfit = fft.irfftn(residual, grid)
+            if stage:  # the mirrored margin is only a first guess
+                misfit.ravel()[unseen] = 0
+            _fill(misfit, unseen, missed, sqrt(noise))
+            residual = fft.rfftn(misfit)
+        guess = fft.irfftn(inverse * residual, grid, overwrite_x=True)
+        guess += x
+        previous, (x, p) = x, shrink(frame, guess, density, tuning.rule)
+        moved, size = threads.elementwise(
+            _recoil, [values.ravel() for values in (guess, x, previous)], plan.memory
+        )
+        monitor.record(p=p, change=sqrt(moved / (size or 1)))
+    return x, p
+
+
+@kernel("void(c8[::1], f4[::1], f4[::1], c8[::1], f4[::1], f4[::1], f4, f4, f4)")
+def _invert(
+    transfer: NDArray,
+    signal: NDArray,
+    ratio: NDArray,
+    inverse: NDArray,
+    missed: NDArray,
+    density: NDArray,
+    damping: float,
+    noise: float,
+    leak: float,
+) -> None:
+    """Fill in the regularised inverse, the share that it gives up, and its error's density."""
+    for n in range(transfer.size):
+        gain, ridge = transfer[n].real ** 2 + transfer[n].imag ** 2, damping * ratio[n]
+        scale = np.float32(1) / (gain + ridge)
+        inverse[n], missed[n] = transfer[n].conjugate() * scale, ridge * scale
+        density[n] = noise * gain * scale * scale + leak * missed[n] * missed[n] * signal[n]
+
+
+@kernel("UniTuple(f8, 2)(f4[::1], f4[::1], f4[::1], f4)")
+def _recoil(noisy: NDArray, x: NDArray, previous: NDArray, memory: float) -> tuple[float, float]:
+    """Replace what was shrunk into x by the next guess; return ‖x − previous‖² and ‖x‖².
+
+    Taking off again some of what was removed offsets the noise that x has absorbed.
+    """
+    moved = size = 0.0
+    for n in range(x.size):
+        noisy[n] = x[n] - memory * (noisy[n] - x[n])
+        moved += (x[n] - previous[n]) ** 2
+        size += x[n] ** 2
+    return moved, size
+
+
+def _fill(data: NDArray, unseen: NDArray, precision: NDArray, deviation: float) -> None:
+    """Move the unseen samples to their most likely values, for data of this spectral precision."""
+    precision, field = precision / precision.max(), np.zeros_like(data)
+
+    def whitened(values: NDArray) -> NDArray:
+        spectrum = fft.rfftn(values)
+        spectrum *= precision
+        return fft.irfftn(spectrum, data.shape, overwrite_x=True).ravel()[unseen]
+
+    def product(values: NDArray) -> NDArray:
+        field.ravel()[unseen] = values
+        return whitened(field)
+
+    system = LinearOperator((unseen.size,) * 2, product, dtype=np.float32)
+    tolerance = 0.02 * deviation * sqrt(unseen.size)  # well below the noise
+    data.ravel()[unseen] -= cg(system, whitened(data), maxiter=_MAX_FILL_ITER, atol=tolerance)[0]

@@ -1,0 +1,1 @@
+"""auto's model of sparse coefficients."""
