@@ -9,7 +9,7 @@ None of these pictures or signals is used to report accuracy.
 import sys
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, signal
 from skimage import color, data
 
 from bgpipe import Problem, gaussian_psf
@@ -32,8 +32,8 @@ def picture(rng, side=144):
 
 
 def trace(rng):
-    """A mix of steps, kinks, peaks, a chirp, a smooth drift and a picture's rows."""
-    n = rng.choice([512, 1024, 4096])
+    """A mix of steps, kinks, peaks, a chirp, a smooth drift, red noise and a picture's rows."""
+    n = rng.choice([512, 1024, 4096, 16384])
     t, events = np.linspace(0, 1, n), rng.standard_normal((3, n)) * (rng.random((3, n)) < 10 / n)
     parts = [
         np.cumsum(events[0]),
@@ -41,6 +41,7 @@ def trace(rng):
         ndimage.gaussian_filter(events[2] ** 2, rng.uniform(1.5, 12)),
         np.sin(rng.uniform(10, n / 8) * t ** rng.uniform(1, 3)),
         ndimage.gaussian_filter(rng.standard_normal(n), n / rng.uniform(10, 100)),
+        signal.lfilter([1], [1, -rng.uniform(0.8, 0.999)], rng.standard_normal(n)),
         np.resize(PICTURES[rng.integers(len(PICTURES))][rng.integers(100) :: 9], n),
     ]
     chosen = rng.choice(len(parts), rng.integers(1, 3), replace=False)
@@ -62,7 +63,7 @@ def case(rng, ndim, blurred):
     )
     clean = x if psf is None else ndimage.convolve(x, psf, mode="wrap")
     power = np.mean(clean**2) if ndim == 2 else clean.var()
-    var_e = power / 10 ** (rng.uniform(7, 38 if blurred else 28) / 10)
+    var_e = power / 10 ** (rng.uniform(7 if ndim == 2 else -3, 38 if blurred else 28) / 10)
     y = clean + np.sqrt(var_e) * rng.standard_normal(x.shape)
     return x - y.mean(), Problem(y - y.mean(), psf), var_e
 
@@ -85,7 +86,8 @@ def main(ndim, job, taps=None):
     def loss(logs):
         return np.mean([10 * np.log10(np.mean(error(one, logs) ** 2)) for one in cases])
 
-    logs = np.log([*start.rule, *(start.schedule or ())])
+    with np.errstate(divide="ignore"):  # a constant that is 0 stays 0
+        logs = np.log([*start.rule, *(start.schedule or ())])
     for _ in range(6):
         normal, gradient = 3e-5 * len(cases) * np.eye(logs.size), 0
         for one in cases:

@@ -171,3 +171,12 @@ def test_margins_mirror_the_nearer_edge(axes):
     padded = np.pad(x, [(m // 2, m - m // 2) for m in margins], "symmetric")
     expected = np.roll(padded, [-(m // 2) for m in margins], range(x.ndim))
     assert np.array_equal(extend(x, padded.shape), expected)
+
+
+@pytest.mark.parametrize("isnr", [0, 10])
+def test_red_noise_comes_near_its_exact_posterior_mean(rng, isnr):
+    density = 1 / np.abs(1 - 0.97 * np.exp(2j * np.pi * fft.rfftfreq(20_000))) ** 2
+    x = fft.irfft(fft.rfft(rng.standard_normal(20_000)) * np.sqrt(density))
+    y = noisy(rng, x, isnr)
+    exact = fft.irfft(fft.rfft(y) * density / (density + np.var(y - x)))
+    assert snr(x, bgpipe.denoise(y).x) > snr(x, exact) - 1

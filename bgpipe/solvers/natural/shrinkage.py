@@ -9,6 +9,9 @@ around c, in units of the band's noise:
 where `near` is the mean over the 3ᵈ closest neighbours whose noise is nearly independent and `wide`
 is the mean over 9ᵈ. The thresholds a and b change with the level, and b falls as the whole band's
 energy exceeds its noise.
+
+A band of a trace may instead be Gaussian throughout, as in red noise, and then Wiener's gain is the
+best. It is mixed in by how much of the band's energy its small coefficients already imply.
 """
 
 from functools import cache, lru_cache
@@ -27,10 +30,15 @@ from bgpipe.model.jit import kernel
 from bgpipe.model.stationary import Stationary
 
 _TILE_SIDE = {1: 2**17, 2: 512, 3: 144}
+# For a Gaussian c of variance v, q = E max(1 − c², 0) gives v ≈ (_QUIET/q)^_QUIET_POWER.
+_QUIET, _QUIET_POWER = 0.4839, 2.4
 
 
 class Rule(NamedTuple):
-    """The thresholds' constants: at level j, ``a = near · near_decay^j`` and b likewise."""
+    """The thresholds' constants: at level j, ``a = near · near_decay^j`` and b likewise.
+
+    Wiener's gain has the weight ``wiener · share^strictness``, for that share of the energy.
+    """
 
     near: float
     near_decay: float
@@ -38,6 +46,8 @@ class Rule(NamedTuple):
     wide: float
     wide_decay: float
     pull: float
+    wiener: float = 0.0
+    strictness: float = 1.0
 
 
 def shrink(
@@ -82,11 +92,13 @@ def _shrink(
         a, b = rule.near * rule.near_decay**level, rule.wide * rule.wide_decay**level
         share = prod(frame.taps[: level + 1]) ** -signal.ndim
         for band, variance in zip(bands, variances[level].tolist(), strict=True):
-            excess = max(_energy(band, 1 / max(variance, 1e-24), energy) - 1, 1e-4)
+            power, quiet = _energy(band, 1 / max(variance, 1e-24), energy)
+            excess, implied = max(power - 1, 1e-4), (_QUIET / (quiet + 1e-9)) ** _QUIET_POWER - 1
+            mix = min(rule.wiener, 1) * min(max(implied / excess, 0), 1) ** rule.strictness
             close(energy, near)
             far(near, wide)
-            slab = b * excess**-rule.pull
-            active.append(share * _apply(band, energy, near, wide, a, slab, rule.own))
+            constants = a, b * excess**-rule.pull, rule.own, 1 - mix, mix * excess / (1 + excess)
+            active.append(share * _apply(band, energy, near, wide, *constants))
 
     return frame.filter(signal, edit), sum(active)
 
@@ -98,27 +110,36 @@ def _mean(grid: tuple[int, ...], spacing: int) -> Separable:
     return Separable([box] * len(grid), grid, float32)
 
 
-@kernel("f8(f4[::1], f4, f4[::1])")
-def _energy(band: NDArray, precision: float, out: NDArray) -> float:
-    """Fill in c² over the noise's variance, and return its mean."""
-    total = float32(0)
+@kernel("UniTuple(f8, 2)(f4[::1], f4, f4[::1])")
+def _energy(band: NDArray, precision: float, out: NDArray) -> tuple[float, float]:
+    """Fill in e, which is c² over the noise's variance; return the means of e and max(1 − e, 0)."""
+    total = quiet = float32(0)
     for n in range(band.size):
         energy = band[n] * band[n] * precision
         # Beyond these bounds the gain no longer changes, and its powers would leave float32.
         out[n] = min(energy + float32(1e-4), float32(1e5))
         total += energy
-    return float(total) / band.size
+        quiet += max(float32(1) - energy, float32(0))
+    return float(total) / band.size, float(quiet) / band.size
 
 
-@kernel("f8(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, f4)")
+@kernel("f8(f4[::1], f4[::1], f4[::1], f4[::1], f4, f4, f4, f4, f4)")
 def _apply(
-    band: NDArray, energy: NDArray, near: NDArray, wide: NDArray, a: float, b: float, own: float
+    band: NDArray,
+    energy: NDArray,
+    near: NDArray,
+    wide: NDArray,
+    a: float,
+    b: float,
+    own: float,
+    weight: float,
+    floor: float,
 ) -> float:
-    """Multiply by φμ, with a single division, and return the mean of φ."""
+    """Multiply by ``floor + weight·φμ``, with a single division, and return the mean of φ."""
     total = float32(0)
     for n in range(band.size):
         on, slab = near[n] * near[n] * (energy[n] + own * near[n]), wide[n] * wide[n] * wide[n]
         ratio = on / ((on + a * a * a) * (slab + b * b * b))
-        band[n] *= ratio * slab
+        band[n] *= floor + weight * ratio * slab
         total += ratio * (slab + b * b * b)
     return float(total) / band.size

@@ -36,12 +36,12 @@ class Tuning(NamedTuple):
 
 # By (number of axes, whether there is blur). Volumes borrow the constants of images.
 TUNINGS = {
-    (1, False): Tuning((4,) * 8, Rule(7.76, 1.08, 28.6, 5.84, 1.18, 0.132)),
+    (1, False): Tuning((4,) * 8, Rule(10.0, 1.01, 38.0, 5.38, 1.05, 0.104, 0.513, 10.3)),
     (2, False): Tuning((4, 3, 3, 3), Rule(4.01, 1.01, 1.39, 2.2, 0.747, 0.0924)),
     (1, True): Tuning(
         (4,) * 8,
-        Rule(33.2, 1.1, 100.0, 5.9, 1.59, 3.78e-05),
-        Schedule(0.0115, 5.67, 3.75, 12.6, 0.258, 0.598, 0.94),
+        Rule(160.0, 0.86, 316.0, 18.7, 1.24, 2.25e-05, 0.383, 9.47),
+        Schedule(0.00471, 1.08, 2.48, 1.77, 0.588, 0.706, 0.934),
     ),
     (2, True): Tuning(
         (2, 2, 2, 2),
