@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,9 @@ class Column:
         """The heading, or the column's number from 1."""
         return self.heading or str(self.number)
 
+    @cached_property
     def numbers(self) -> NDArray:
-        """Return the cells as finite numbers, or say how many are not and where."""
+        """The cells as finite numbers; an error says how many are not and where."""
         with suppress(ValueError):
             if np.isfinite(values := np.array(self.cells, float)).all():
                 return values
@@ -104,7 +106,8 @@ def _first_data_row(rows: list[list[str]], numeric: list[int], width: int) -> in
 def _rows(text: str, decimal: str | None) -> list[tuple[int, list[str]]]:
     """Return each row that is not blank, with its line's number."""
     lines = io.StringIO(text, newline=None).readlines()
-    delimiter = _delimiter([line.strip(" \n") for line in lines if line.strip()], decimal)
+    sample = lines[:_SAMPLE] + lines[_SAMPLE :: 1 + len(lines) // 20_000]
+    delimiter = _delimiter([line.strip(" \n") for line in sample if line.strip()], decimal)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = []
     for raw in reader:

@@ -17,7 +17,7 @@ def read_table(path: Path, selection: Selection) -> Measurement:
     numeric = [column for column in columns if column.is_numeric]
     selection.admit([len(numeric), len(numeric[0].cells)])
     if selection.matrix or len(numeric[0].cells) == 1:
-        matrix = np.transpose([column.numbers() for column in numeric])
+        matrix = np.transpose([column.numbers for column in numeric])
         return Measurement(matrix if len(matrix) > 1 else matrix[0], "table")
 
     # If every column is evenly spaced, the last is the signal.
@@ -32,13 +32,13 @@ def read_table(path: Path, selection: Selection) -> Measurement:
             f"it has no signal: column {listed} is evenly spaced; --column uses it all the same"
         )
     elif len(signals) > 1:
-        signals[0].numbers()  # a damaged coordinate is the likelier fault
+        _ = signals[0].numbers  # a damaged coordinate is the likelier fault
         raise ValueError(
             f"it has several columns that are not evenly spaced ({listed}); choose with "
             "--column NAME, or pass '--column all' for a batch or --matrix for an image"
         )
 
-    values = np.transpose([column.numbers() for column in signals])
+    values = np.transpose([column.numbers for column in signals])
     ticks = [column for column in ticks if column not in signals]
     return Measurement(
         values if len(signals) > 1 else values[:, 0],
@@ -46,7 +46,7 @@ def read_table(path: Path, selection: Selection) -> Measurement:
         channel_axis=1 if len(signals) > 1 else None,
         names=tuple(column.label for column in signals),
         beside={c.label: c.cells for c in columns if c in ticks or not c.is_numeric},
-        time=ticks[-1].numbers() if ticks else None,
+        time=ticks[-1].numbers if ticks else None,
         extras={
             "headed": any(c.heading for c in columns),
             "time": ticks[-1].label if ticks else "",
@@ -57,7 +57,7 @@ def read_table(path: Path, selection: Selection) -> Measurement:
 def _evenly_spaced(column: Column) -> bool:
     """Say whether a column moves one way in equal steps, up to its rounding or jitter."""
     try:
-        values = column.numbers()
+        values = column.numbers
     except ValueError:
         return False
     line, step = np.linspace(values[0], values[-1], values.size, retstep=True)

@@ -54,6 +54,11 @@ def transfer_function(psf: NDArray, shape: tuple[int, ...]) -> NDArray:
     return psf
 
 
+def transform_back(spectrum: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Return the inverse real FFT, using up `spectrum`; SciPy's own would first copy it."""
+    return fft.irfft(fft.ifftn(spectrum, axes=range(len(shape) - 1), overwrite_x=True), shape[-1])
+
+
 def peak_gain(psf: NDArray) -> float:
     """Return the largest gain of a PSF over all frequencies: its sum, if it is non-negative."""
     if psf.min() >= 0:
@@ -124,4 +129,4 @@ class Convolution(Operator):
 def _multiply_spectrum(response: NDArray, grid: tuple[int, ...], x: NDArray, out: NDArray) -> None:
     spectrum = fft.rfftn(x.reshape(grid))
     spectrum *= response
-    out[:] = fft.irfftn(spectrum, grid, overwrite_x=True).ravel()
+    out[:] = transform_back(spectrum, grid).ravel()

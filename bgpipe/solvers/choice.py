@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from bgpipe.model.bernoulli_gaussian import Squares
-from bgpipe.model.convolution import peak_gain, transfer_function
+from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
 from bgpipe.model.problem import Problem, extend
 from bgpipe.solvers import em
 from bgpipe.solvers.natural.noise import noise_level
@@ -61,7 +61,7 @@ def _is_spiky(problem: Problem) -> bool:
         )
         transfer = transfer_function(psf.astype(np.float32), grid)
         wiener = transfer.conj() / (white.scale * np.abs(transfer) ** 2 + white.var_e)
-        y = fft.irfftn(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]
+        y = transform_back(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]
     y = np.subtract(y, np.median(y.flat[:: 1 + y.size // 2**18]), dtype=float)
     floor = _MIN_NOISE * mean_square(y)
     spikes = _tail_gain(y.ravel(), floor)

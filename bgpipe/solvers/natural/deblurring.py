@@ -8,7 +8,7 @@ from scipy import fft
 from scipy.sparse.linalg import LinearOperator, cg
 
 from bgpipe.model import threads
-from bgpipe.model.convolution import transfer_function
+from bgpipe.model.convolution import transfer_function, transform_back
 from bgpipe.model.jit import kernel
 from bgpipe.model.stationary import Stationary
 from bgpipe.solvers.monitor import Monitor
@@ -45,14 +45,14 @@ def deblur(
     for stage in range(min(STAGES, max_iter)):
         damping, leak, threshold = plan.at(stage / (STAGES - 1))
         threads.elementwise(_invert, spectra, damping, threshold * noise, threshold * leak)
-        residual = data - transfer * fft.rfftn(guess) if stage else data
+        residual = data - transfer * fft.rfftn(guess) if stage else data.copy()
         if unseen.size:
-            misfit = fft.irfftn(residual, grid)
+            misfit = transform_back(residual, grid)
             if stage:  # the mirrored margin is only a first guess
                 misfit.ravel()[unseen] = 0
             _fill(misfit, unseen, missed, sqrt(noise))
             residual = fft.rfftn(misfit)
-        guess = fft.irfftn(inverse * residual, grid, overwrite_x=True)
+        guess = transform_back(np.multiply(residual, inverse, out=residual), grid)
         guess += x
         previous, (x, p) = x, shrink(frame, guess, density, tuning.rule)
         moved, size = threads.elementwise(
@@ -103,7 +103,7 @@ def _fill(data: NDArray, unseen: NDArray, precision: NDArray, deviation: float) 
     def whitened(values: NDArray) -> NDArray:
         spectrum = fft.rfftn(values)
         spectrum *= precision
-        return fft.irfftn(spectrum, data.shape, overwrite_x=True).ravel()[unseen]
+        return transform_back(spectrum, data.shape).ravel()[unseen]
 
     def product(values: NDArray) -> NDArray:
         field.ravel()[unseen] = values
