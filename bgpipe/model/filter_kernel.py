@@ -1,102 +1,16 @@
 """The compiled loop that filters a plane down its columns and along its rows in one pass.
 
-Sums are held in SIMD registers, and each load serves two outputs. Numba's own vectoriser does
-neither for a filter of any length, so the operations on registers are spelt out first.
+Sums are held in registers, and each load serves two outputs.
 """
 
-# Numba, not the caller, passes an intrinsic its first argument.
-# mypy: disable-error-code="call-arg, var-annotated"
-
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
 from numpy import uint64
 from numpy.typing import NDArray
 
+from bgpipe.model import registers
 from bgpipe.model.jit import helper, kernel
 
-_BYTES = 128  # in a block; LLVM spreads it over as many registers as the processor needs
-
-
-class _Block(types.Type):
-    """Consecutive samples, held in registers."""
-
-    def __init__(self, real: Any) -> None:
-        self.real, self.size = real, 8 * _BYTES // real.bitwidth
-        super().__init__(f"block({real})")
-
-
-@register_model(_Block)
-class _BlockModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, block: _Block) -> None:
-        vector = ir.VectorType(manager.lookup(block.real).get_value_type(), block.size)
-        super().__init__(manager, block, vector)
-
-
-def _splat(builder: Any, value: Any, size: int) -> Any:
-    vector = ir.VectorType(value.type, size)(None)
-    for lane in range(size):
-        vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
-    return vector
-
-
-def _place(context: Any, builder: Any, array: Any, values: Any) -> list[Any]:
-    """Return the address, alignment and mask of ``array[at:][:count]``, for LLVM's masked moves."""
-    block, (data, at, count, *_) = _Block(array.dtype), values
-    address = builder.gep(context.make_array(array)(context, builder, data).data, [at])
-    lanes = ir.VectorType(count.type, block.size)(list(range(block.size)))
-    mask = builder.icmp_signed("<", lanes, _splat(builder, count, block.size))
-    pointer = builder.bitcast(address, context.get_value_type(block).as_pointer())
-    return [pointer, cgutils.int32_t(1), mask]
-
-
-def _masked(builder: Any, move: str, block: _Block, result: Any, arguments: list[Any]) -> Any:
-    name = f"llvm.masked.{move}.v{block.size}f{block.real.bitwidth}.p0"
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
-@intrinsic
-def _block_size(typing: Any, like: Any) -> Any:
-    return types.int64(like), lambda *_: ir.IntType(64)(_Block(like.dtype).size)
-
-
-@intrinsic
-def _zeros(typing: Any, like: Any) -> Any:
-    block = _Block(like.dtype)
-    return block(like), lambda context, *_: context.get_constant_null(block)
-
-
-@intrinsic
-def _load(typing: Any, array: Any, at: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place, zeros = _place(context, builder, array, values), context.get_constant_null(block)
-        return _masked(builder, "load", block, zeros.type, [*place, zeros])
-
-    block = _Block(array.dtype)
-    return block(array, types.int64, types.int64), generate
-
-
-@intrinsic
-def _store(typing: Any, array: Any, at: Any, count: Any, block: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = _place(context, builder, array, values)
-        _masked(builder, "store", block, ir.VoidType(), [values[3], *place])
-
-    return types.void(array, types.int64, types.int64, block), generate
-
-
-@intrinsic
-def _add_scaled(typing: Any, total: Any, weight: Any, block: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        weights = _splat(builder, values[1], block.size)
-        return builder.fadd(values[0], builder.fmul(weights, values[2]))
-
-    return block(block, block.real, block), generate
+_block_size, _zeros, _load, _store = registers.moves(128)
 
 
 @helper
@@ -105,7 +19,7 @@ def _mix_blocks(
 ) -> None:
     """Do as `_mix` does, in blocks of this size; the last overlaps the one before."""
     w, starts = bank
-    outputs, terms = w.shape
+    outputs, terms = w.shape  # unsigned indices below spare the test for negative ones
     for pair in range(outputs // 2):
         q = 2 * pair
         for start in range(0, n, size):
@@ -113,17 +27,17 @@ def _mix_blocks(
             low = high = _zeros(w)
             for t in range(terms):
                 block = _load(source, at + j + starts[t], size)
-                low = _add_scaled(low, w[uint64(q), t], block)
-                high = _add_scaled(high, w[uint64(q + 1), t], block)
+                low = low + block * w[uint64(q), t]
+                high = high + block * w[uint64(q + 1), t]
             _store(target, to + q * step + j, size, low)
             _store(target, to + (q + 1) * step + j, size, high)
-    q = outputs - 1
+    q = outputs - 1  # an odd one out takes two blocks at a time
     for start in range(0, n if outputs % 2 else 0, 2 * size):
         j, k = min(start, n - size), min(start + size, n - size)
         left = right = _zeros(w)
         for t in range(terms):
-            left = _add_scaled(left, w[uint64(q), t], _load(source, at + j + starts[t], size))
-            right = _add_scaled(right, w[uint64(q), t], _load(source, at + k + starts[t], size))
+            left = left + _load(source, at + j + starts[t], size) * w[uint64(q), t]
+            right = right + _load(source, at + k + starts[t], size) * w[uint64(q), t]
         _store(target, to + q * step + j, size, left)
         _store(target, to + q * step + k, size, right)
 

@@ -1,11 +1,13 @@
 """The one way in which hot loops are compiled.
 
 Numba's cache does not notice an edit to a callee in another file, so kernels that call each other
-share a file.
+share a file. What they all share is hashed into the names of their cache files.
 """
 
+import hashlib
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -17,6 +19,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
 }
 _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+_SHARED = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("jit.py", "registers.py"))
 
 
 class _Notice(event.Listener):
@@ -40,6 +43,7 @@ def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Any]:
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{hashlib.sha256(_SHARED).hexdigest()[:8]}"
         with event.install_listener("numba:compile", _Notice()):
             return numba.njit(list(signatures), cache=True, nogil=True, **_OPTIONS)(function)
 
