@@ -4,9 +4,9 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from bgpipe.study.catalogue import Studies
-from bgpipe.study.config import Config
-from bgpipe.study.plan import FIGURES, Plan
+from bgpipe.study.planning.catalogue import Studies
+from bgpipe.study.planning.config import Config
+from bgpipe.study.planning.plan import FIGURES, Plan
 
 # A folder's own configuration, as `bgpipe init` writes it, replaces the packaged one.
 OWN = Path("config/config.yaml")

@@ -12,9 +12,7 @@ from bgpipe.model import threads
 from bgpipe.model.hierarchy import FrameProblem
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
-from bgpipe.solvers.choice import prefers_spikes
-
-_VOTERS = 8  # channels that choose the basis for all
+from bgpipe.solvers.choice import choose_basis
 
 
 def restore(
@@ -60,10 +58,8 @@ def channel_problems(
     inputs.basis(basis, method)
     inputs.levels(levels, shape)
     if basis == "auto" and method != "mcmc":
-        voters = problems[:: -(-len(problems) // _VOTERS)]
-        with threads.for_ffts(channels[0].size):
-            spikes = 2 * sum(map(prefers_spikes, voters)) > len(voters)
-        basis = "identity" if spikes else "stationary" if method == "auto" else "db4"
+        basis = choose_basis(problems)
+        basis = "db4" if basis == "stationary" and method != "auto" else basis
     return [replace(problem, basis=basis) for problem in problems]
 
 

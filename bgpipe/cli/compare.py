@@ -4,9 +4,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from bgpipe.figures.draw import render
-from bgpipe.study.comparison import Comparison
 from bgpipe.study.lookup import open_study
-from bgpipe.study.plan import FIGURES
+from bgpipe.study.planning.plan import FIGURES
+from bgpipe.study.reports.comparison import Comparison
 
 
 def compare(a: Path, b: Path, tolerance: float = 0.01, output: Path = Path("comparison")) -> int:

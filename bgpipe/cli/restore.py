@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from bgpipe.reconstruction import reconstruct
-from bgpipe.restoration import Request, restore
+from bgpipe.measurements.reconstruction import reconstruct
+from bgpipe.measurements.restoration import Request, restore
 
 _MODELS = {"identity": "spikes", "stationary": "image (translation-invariant wavelets)"}
 

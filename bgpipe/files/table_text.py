@@ -1,4 +1,4 @@
-"""From a table's text to its columns: dialect, headings and the spelling of numbers."""
+"""From a table's text to its columns: the dialect, the headings and the data's rows."""
 
 import csv
 import io
@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.files.table_numbers import respell
+
 _NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 _DAMAGED = re.compile(
@@ -21,7 +23,6 @@ _DAMAGED = re.compile(
 _COMMENT = re.compile(rf"(?!{_SPREADSHEET_ERROR})#|```")
 # Full-width forms and the minus sign become ASCII.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: 0x2D}
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?"
 _SAMPLE = 200  # rows that decide the dialect and the columns' kinds
 
 
@@ -81,7 +82,7 @@ def parse(path: Path, decimal: str | None) -> list[Column]:
         texts = [cells[i] if i < len(cells) else "" for _, cells in data]
         if any(texts):
             columns.append(Column(i + 1, headings[i], texts, lines, i in numeric))
-    _respell([column for column in columns if column.is_numeric], decimal)
+    respell([column.cells for column in columns if column.is_numeric], decimal)
     return columns
 
 
@@ -154,30 +155,6 @@ def _headings(preamble: list[list[str]], width: int) -> list[str]:
     full = [cells for cells in rows if len(cells) == width]
     named = [cells for cells in full if not all(re.fullmatch(r"|[(\[].*[)\]]", c) for c in cells)]
     return named[-1] if named else [""] * width
-
-
-def _respell(columns: list[Column], decimal: str | None) -> None:
-    """Rewrite numbers with a decimal point and no grouping."""
-    text = "\n".join(cell for column in columns for cell in column.cells)
-    if not re.search(r"[,'’]|[^\S\n]", text) and decimal != ",":
-        return
-    decimal = decimal or _decimal_mark(re.sub(r"['’]|[^\S\n]", "", text).split("\n"))
-    group = "." if decimal == "," else ","
-    grouped = re.compile(_GROUPED.format(f"[{group}'’\\s]", re.escape(decimal)))
-    for column in columns:
-        for i, cell in enumerate(column.cells):
-            cell = re.sub(f"[{group}'’\\s]", "", cell) if grouped.fullmatch(cell) else cell
-            column.cells[i] = cell.replace(decimal, ".")
-
-
-def _decimal_mark(cells: list[str]) -> str:
-    commas = [cell for cell in cells if "," in cell]
-    thousands = re.compile(_GROUPED.format(",", r"\."))
-    if not all(thousands.fullmatch(cell) for cell in commas):
-        return ","
-    if not commas or any("." in cell or cell.count(",") > 1 for cell in cells):
-        return "."
-    raise ValueError(f"{commas[0]!r} may be thousands or a fraction; pass --decimal ',' or '.'")
 
 
 def _finite(cell: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bgpipe.model.convolution import peak_gain
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
-from bgpipe.solvers.choice import prefers_spikes
+from bgpipe.solvers.choice import choose_basis
 from bgpipe.solvers.monitor import Callback, Monitor
 from bgpipe.solvers.natural import restore as natural
 from bgpipe.solvers.sparse import restore as sparse
@@ -51,9 +51,7 @@ def auto(
     if problem.matrix is not None:
         return sparse.restore(problem, var_e, max_iter, tol, monitor)
 
-    basis = problem.basis
-    if basis == "auto":
-        basis = "identity" if prefers_spikes(problem) else natural.BASIS
+    basis = choose_basis([problem]) if problem.basis == "auto" else problem.basis
     low, high = problem.y.min(), problem.y.max()
     offset = float(low if low == high else problem.y.mean())  # a mean may be off by a rounding
     centred = replace(problem, y=problem.y - offset, basis=basis)

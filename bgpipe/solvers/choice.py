@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from bgpipe.model import threads
 from bgpipe.model.bernoulli_gaussian import Squares
 from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
 from bgpipe.model.problem import Problem, extend
@@ -19,6 +20,7 @@ from bgpipe.solvers.natural.spectrum import (
     middle,
 )
 
+_VOTERS = 8
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
 _WHITE = 0.05
 _HAZE = 0.01  # noise to imagine, so that faint leakage from the frame's edges decides nothing
@@ -26,7 +28,14 @@ _MIN_NOISE = 1e-3  # of the power, so that exact zeros do not outweigh everythin
 _SURELY_COLOURED = _WHITE * -log(_MIN_NOISE) / 2  # no tails gain enough to outweigh this
 
 
-def prefers_spikes(problem: Problem) -> bool:
+def choose_basis(channels: list[Problem]) -> str:
+    """Return ``"identity"`` or ``"stationary"``, by the vote of a few of the channels."""
+    voters = channels[:: -(-len(channels) // _VOTERS)]
+    with threads.for_ffts(channels[0].y.size):
+        return "identity" if 2 * sum(map(_prefers_spikes, voters)) > len(voters) else "stationary"
+
+
+def _prefers_spikes(problem: Problem) -> bool:
     """Say whether the signal itself is sparse.
 
     Independent spikes have a flat spectrum. Once sharpened, they also have heavy tails, and

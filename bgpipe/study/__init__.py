@@ -1,4 +1,7 @@
-"""Reproducible experiments: simulate, estimate and score, collect."""
+"""Reproducible experiments, and the files that hold their results.
+
+Those files name an experiment's module, and the oracles', so these modules keep their names.
+"""
 
 import sys
 

@@ -67,7 +67,7 @@ def rebuild_run(
     Run
         It warns if the score differs from the stored one, as it may once code or images change.
     """
-    from bgpipe.study import estimate, simulate
+    from bgpipe.study.running import estimate, simulate
 
     study = open_study(name, results)
     stored = json.loads(study.attrs["settings"])

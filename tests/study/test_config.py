@@ -6,8 +6,8 @@ import yaml
 from pipeline import ROOT
 
 from bgpipe.study import keys
-from bgpipe.study.config import Config
-from bgpipe.study.plan import Plan
+from bgpipe.study.planning.config import Config
+from bgpipe.study.planning.plan import Plan
 
 
 def config(**changes):

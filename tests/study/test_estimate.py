@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from bgpipe.study.config import Config
-from bgpipe.study.estimate import evaluate
-from bgpipe.study.plan import Plan
-from bgpipe.study.simulate import draw
+from bgpipe.study.planning.config import Config
+from bgpipe.study.planning.plan import Plan
+from bgpipe.study.running.estimate import evaluate
+from bgpipe.study.running.simulate import draw
 
 
 def settings_of(method, eta, isnr=10):

@@ -53,7 +53,7 @@ def test_a_failed_write_leaves_no_result(repo):
     folder = (repo.folder / "results" / output).parent
     folder.mkdir(parents=True)
     done = subprocess.run(
-        [sys.executable, "-m", "bgpipe.study.worker"],
+        [sys.executable, "-m", "bgpipe.study.running.worker"],
         input=json.dumps([f"results/.jobs/{output}.json", "results/log"]),
         cwd=repo.folder,
         capture_output=True,

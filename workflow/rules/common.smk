@@ -1,4 +1,4 @@
-from bgpipe.study.launch import launch
+from bgpipe.study.running.launch import launch
 
 
 def job_inputs(output):

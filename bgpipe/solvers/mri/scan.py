@@ -124,7 +124,6 @@ class DataTerm:
         """Return the prox."""
         ridge = self.noise / (2 * step)
         start = x if self._last is None else self._last
-        self._last = self.encoding.solve(self.folded + ridge * x, ridge, self.n_iter, 1e-7, start)[
-            0
-        ]
+        rhs = self.folded + ridge * x
+        self._last, _ = self.encoding.solve(rhs, ridge, self.n_iter, 1e-7, start)
         return self._last

@@ -41,7 +41,7 @@ def _start(threads: int, tmpdir: str) -> Popen[str]:
     """Start a worker that finds the same code as the planner that hashed it."""
     variables = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": tmpdir}
     worker = Popen(
-        [sys.executable, "-P", "-m", "bgpipe.study.worker"],
+        [sys.executable, "-P", "-m", "bgpipe.study.running.worker"],
         stdin=PIPE,
         stdout=PIPE,
         text=True,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bgpipe.study import markdown
-from bgpipe.study.intervals import Interval
+from bgpipe.study.reports import markdown
+from bgpipe.study.reports.intervals import Interval
 
 _HEADER = ["Method", "Score (dB)", "Behind the leader (dB)", "Converged", "Seconds"]
 

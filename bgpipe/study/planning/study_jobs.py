@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from bgpipe.study import keys
-from bgpipe.study.config import Config
-from bgpipe.study.costs import Cost
-from bgpipe.study.description import Job, digest
+from bgpipe.study.planning.config import Config
+from bgpipe.study.planning.costs import Cost
+from bgpipe.study.planning.description import Job, digest
 
 _SCORES_PER_RUN = 100  # most of them along a sweep
 
@@ -30,7 +30,7 @@ class StudyJobs:
         collection = self._collection([job.output for job in runs])
         yield from (*runs, collection)
         ranking, settings = f"results/leaderboards/{self.name}.md", {"methods": self.methods}
-        yield Job(ranking, "bgpipe.study.leaderboard", [collection.output], settings)
+        yield Job(ranking, "bgpipe.study.reports.leaderboard", [collection.output], settings)
 
     def _runs(self, cell: keys.Cell, first: int, stop: int) -> Iterator[Job]:
         """Yield the job for a block's data, and one for each method."""
@@ -40,13 +40,15 @@ class StudyJobs:
         sources = () if cell.get("image") in (None, *keys.BUILT_IN_IMAGES) else (cell["image"],)
         held = size * (stop - first)
         cost = Cost.of(held, size, 1e-7 * held)
-        yield Job(data, "bgpipe.study.simulate", [], settings, uses, sources, cost)
+        yield Job(data, "bgpipe.study.running.simulate", [], settings, uses, sources, cost)
 
         cost = Cost.of(held, size, self.study.pace * held)
         for name, entry in self.methods.items():
             inputs = [data, f"{folder}/{entry['lam_from']}.nc"] if entry["lam_from"] else [data]
             own, code = settings | {"name": name, "method": entry}, (*uses, entry["call"])
-            yield Job(f"{folder}/{name}.nc", "bgpipe.study.estimate", inputs, own, code, cost=cost)
+            yield Job(
+                f"{folder}/{name}.nc", "bgpipe.study.running.estimate", inputs, own, code, cost=cost
+            )
 
     def _collection(self, inputs: list[str]) -> Job:
         points = [keys.coordinates(cell) for cell in self.cells]
@@ -63,4 +65,6 @@ class StudyJobs:
         scores = len(self.cells) * self.n_seeds * _SCORES_PER_RUN
         pictures = sum(map(self.study.samples, self.cells)) / 2 if images else 0
         cost = Cost.of(len(self.methods) * (scores + pictures), 0, 0.02 * len(inputs))
-        return Job(f"results/{self.name}.nc", "bgpipe.study.collect", inputs, settings, cost=cost)
+        return Job(
+            f"results/{self.name}.nc", "bgpipe.study.running.collect", inputs, settings, cost=cost
+        )

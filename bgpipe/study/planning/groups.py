@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, ConfigDict, model_validator
 
 from bgpipe import methods
-from bgpipe.study.schema import LIST, Call, Count, Options, Strict, Variance
+from bgpipe.study.planning.schema import LIST, Call, Count, Options, Strict, Variance
 
 _INPUT_ONLY = {".jpg": ".png", ".jpeg": ".png", ".npz": ".npy"}
 

@@ -4,9 +4,9 @@ from typing import Self
 
 from pydantic import model_validator
 
-from bgpipe.study.catalogue import Method, Studies, Study
-from bgpipe.study.groups import Group
-from bgpipe.study.schema import Count, Name, Strict
+from bgpipe.study.planning.catalogue import Method, Studies, Study
+from bgpipe.study.planning.groups import Group
+from bgpipe.study.planning.schema import Count, Name, Strict
 
 
 class Config(Strict):

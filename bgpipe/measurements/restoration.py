@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from bgpipe import api, files, inputs
 from bgpipe.files import Measurement, Selection, output
 from bgpipe.files.measurement import MAX_SAMPLES
+from bgpipe.measurements.outcome import check_places, summarise
 from bgpipe.model.convolution import gaussian_psf
-from bgpipe.model.result import Result
-
-_PLOT_FORMATS = (".png", ".pdf", ".svg")
 
 
 @dataclass(frozen=True)
@@ -83,28 +81,6 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
             lambda: restoration.overview(source, result, psf, request.boundary), request.plot
         )
     return summary
-
-
-def check_places(target: Path, plot: Path | None, *sources: Path | None) -> None:
-    """Refuse, before any work, an output or a plot that cannot be written."""
-    if plot and plot.suffix.lower() not in _PLOT_FORMATS:
-        raise ValueError(f"{plot}: a plot's extension must be one of {' '.join(_PLOT_FORMATS)}")
-    output.check_places(filter(None, [target, plot]), filter(None, sources))
-
-
-def summarise(source: Path, target: Path, result: Result, seconds: float) -> dict[str, Any]:
-    """Return what was done and what was learnt."""
-    return {
-        "input": str(source),
-        "output": str(target),
-        "shape": list(result.x.shape),
-        "method": result.method,
-        "basis": result.basis,
-        "params": {name: np.asarray(value).tolist() for name, value in result.params.items()},
-        "converged": bool(result.converged),
-        "n_iter": int(result.n_iter),
-        "seconds": round(seconds, 3),
-    }
 
 
 def _read(request: Request) -> Measurement:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bgpipe import methods
-from bgpipe.study.config import Config
-from bgpipe.study.costs import Cost, samples_in
-from bgpipe.study.description import Job
-from bgpipe.study.study_jobs import StudyJobs
+from bgpipe.study.planning.config import Config
+from bgpipe.study.planning.costs import Cost, samples_in
+from bgpipe.study.planning.description import Job
+from bgpipe.study.planning.study_jobs import StudyJobs
 
 _PARAMETERS = "results/measurements.csv"
 
@@ -87,10 +87,12 @@ class Plan:
                 output, "bgpipe.figures.draw", [study.output], settings, (call,), (), study.cost
             )
         inputs = list(self.studies.values())
-        yield Job("results/claims.md", "bgpipe.study.claims", inputs, {})
+        yield Job("results/claims.md", "bgpipe.study.reports.claims", inputs, {})
         restorations = list(self._restorations())
         yield from restorations
-        yield Job(_PARAMETERS, "bgpipe.study.parameters", [j.output for j in restorations], {})
+        yield Job(
+            _PARAMETERS, "bgpipe.measurements.parameters", [j.output for j in restorations], {}
+        )
 
     def _restorations(self) -> Iterator[Job]:
         for name, group in self.config.measurements.items():
@@ -103,5 +105,11 @@ class Plan:
                 cost = Cost.of(0, size := samples_in(file), 2e-5 * size)
                 settings = {"request": request}
                 yield Job(
-                    f"{output}.json", "bgpipe.measurements", [], settings, (call,), sources, cost
+                    f"{output}.json",
+                    "bgpipe.measurements.job",
+                    [],
+                    settings,
+                    (call,),
+                    sources,
+                    cost,
                 )

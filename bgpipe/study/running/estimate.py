@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bgpipe.model.result import Result
-from bgpipe.study.blocks import read_rows, write_rows
+from bgpipe.study.running.blocks import read_rows, write_rows
 from bgpipe.study.trial import Row, Trial, snr
 
 # A sweep ends once it is this many decades past its last gain and this many dB below its best.

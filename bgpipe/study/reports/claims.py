@@ -5,9 +5,9 @@ from typing import Any
 
 import xarray as xr
 
-from bgpipe.study import markdown
-from bgpipe.study.intervals import Interval
-from bgpipe.study.published import SOURCES, Claim
+from bgpipe.study.reports import markdown
+from bgpipe.study.reports.intervals import Interval
+from bgpipe.study.reports.published import SOURCES, Claim
 
 _INTRODUCTION = """\
 # Claims

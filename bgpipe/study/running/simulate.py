@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bgpipe.study.blocks import write_rows
 from bgpipe.study.keys import entropy
+from bgpipe.study.running.blocks import write_rows
 from bgpipe.study.trial import Row
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bgpipe.atomic import replacing
-from bgpipe.study.costs import Cost
-from bgpipe.study.fingerprint import code_hash
+from bgpipe.study.planning.costs import Cost
+from bgpipe.study.planning.fingerprint import code_hash
 
 _MAX_HASHED_BYTES = 2**26  # a larger file is known by its size and time, to keep a no-op quick
 

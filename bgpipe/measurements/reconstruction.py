@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bgpipe import api, files
 from bgpipe.files import Measurement, Selection, output
 from bgpipe.files.measurement import MAX_SAMPLES
-from bgpipe.restoration import check_places, summarise
+from bgpipe.measurements.outcome import check_places, summarise
 
 
 def reconstruct(

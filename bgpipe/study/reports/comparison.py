@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bgpipe.study import markdown
-from bgpipe.study.intervals import Interval
+from bgpipe.study.reports import markdown
+from bgpipe.study.reports.intervals import Interval
 
 _HEADER = ["Method", "Runs", "oSNR, B − A (dB)", "Largest, oSNR (dB)", "Largest, estimates (dB)"]
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, field_validator
 
 from bgpipe import methods
-from bgpipe.study.costs import samples_in
 from bgpipe.study.keys import BUILT_IN_IMAGES, Cell
-from bgpipe.study.schema import (
+from bgpipe.study.planning.costs import samples_in
+from bgpipe.study.planning.schema import (
     AXIS,
     LIST,
     Basis,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from bgpipe.atomic import replacing
-from bgpipe.restoration import Request, restore
+from bgpipe.measurements.restoration import Request, restore
 
 
 def run(job: dict[str, Any]) -> None:

@@ -14,8 +14,8 @@ from pydantic import (
     ValidationError,
 )
 
-from bgpipe.study.fingerprint import source_of
 from bgpipe.study.keys import BUILT_IN_IMAGES, canonical, image_label
+from bgpipe.study.planning.fingerprint import source_of
 
 
 class Strict(BaseModel):

@@ -1,0 +1,1 @@
+"""The workers, and the jobs that simulate, estimate and collect."""
