@@ -39,8 +39,8 @@ def correlated_matrix(rng, shape, rho):
     return rng.standard_normal(shape) @ root
 
 
-def brain_trial(seed):
-    cell, settings = {"image": "brain", "R": 4, "isnr": 31.9}, {"coils": 8, "calibration": 0}
+def scan_trial(image, seed):
+    cell, settings = {"image": image, "R": 4, "isnr": 31.9}, {"coils": 8, "calibration": 0}
     return mri.pose(
         mri.simulate(cell, settings, np.random.default_rng(1000 + seed)), cell, settings
     )

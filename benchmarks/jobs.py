@@ -74,10 +74,10 @@ def mixture(n):
     )
 
 
-def thresholding(method, side, n_iter, lams=(1e-4,)):
-    shape, psf, levels = (side, side), bgpipe.gaussian_psf(0.5), 3 if side == 200 else 4
+def thresholding(method, shape, n_iter, lams=(1e-4,)):
+    psf = bgpipe.gaussian_psf(0.5, len(shape))
     model = bgpipe.Problem(np.zeros(shape), psf, basis="db4")
-    coef = bench.spikes(RNG, side * side, 0.01)
+    coef = bench.spikes(RNG, model.operator.shape[1], 0.01)
     y = bench.noisy(RNG, model.operator @ coef, 10).reshape(shape)
     options = {
         "psf": psf,
@@ -87,16 +87,19 @@ def thresholding(method, side, n_iter, lams=(1e-4,)):
         "max_iter": n_iter,
         "tol": 0,
     }
-    W = pylops.signalprocessing.DWT2D(shape, wavelet="db4", level=levels)
-    H = pylops.signalprocessing.Convolve2D(shape, psf, offset=(len(psf) // 2,) * 2) @ W.H
+    filters, wavelet = pylops.signalprocessing, {"wavelet": "db4", "level": model.wavelet.levels}
+    if len(shape) == 1:
+        W, blur = filters.DWT(shape, **wavelet), filters.Convolve1D(shape, psf, len(psf) // 2)
+    else:
+        axes, centre = tuple(range(len(shape))), (len(psf) // 2,) * len(shape)
+        W = (filters.DWT2D if len(shape) == 2 else filters.DWTND)(shape, axes, **wavelet)
+        blur = filters.ConvolveND(shape, psf, centre, axes)
 
     def peer():
         solver, kind = (sparsity.ista, "hard") if method == "iht" else (sparsity.fista, "soft")
-        c = None
+        c, H, fixed = None, blur @ W.H, {"niter": n_iter, "alpha": 1, "threshkind": kind, "tol": 0}
         for lam in lams:
-            c = solver(H, y.ravel(), c, niter=n_iter, eps=2 * lam, alpha=1, threshkind=kind, tol=0)[
-                0
-            ]
+            c, *_ = solver(H, y.ravel(), c, eps=2 * lam, **fixed)
         return W.H @ c
 
     name, count = (
@@ -167,8 +170,8 @@ def dense(shape, rho):
     )
 
 
-def sense():
-    trial = bench.brain_trial(0)
+def sense(image):
+    trial = bench.scan_trial(image, 0)
     scan = trial.problem.kspace, trial.problem.maps
 
     def peer():
@@ -178,7 +181,7 @@ def sense():
         return app.TotalVariationRecon(*scaled, 30, x=start, max_iter=300, show_pbar=False).run()
 
     return Job(
-        "SENSE, 8×256×256",
+        f"SENSE, {size(scan[0].shape)}",
         "SigPy TV, 300 iterations",
         trial.signal,
         lambda: bgpipe.sense(*scan).x,
@@ -188,23 +191,19 @@ def sense():
 
 def every_job():
     yield from map(mixture, (40_000, 1_000_000, 10_000_000))
-    for method in ("iht", "fista"):
-        yield from (
-            thresholding(method, side, n_iter)
-            for side, n_iter in [(200, 200), (512, 50), (2048, 20)]
-        )
-    yield thresholding("iht", 200, 30, np.logspace(-1, -4.5, 22))
-    yield from map(denoising, [(129, 255), (512, 512), (1619, 1621), (100_003,), (64, 65, 67)])
-    yield from (deblurring(shape, "periodic") for shape in [(129, 255), (512, 512), (1619, 1621)])
-    yield from (
-        deblurring(shape, "unknown")
-        for shape in [(129, 255), (512, 512), (1619, 1621), (64, 65, 67)]
-    )
-    yield from (
-        dense(*case)
-        for case in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]
-    )
-    yield sense()
+    grids = {(200, 200): 200, (512, 512): 50, (2048, 2048): 20}
+    for shape, n_iter in (grids | {(333, 251): 50, (65_536,): 50, (64, 64, 64): 20}).items():
+        yield thresholding("iht", shape, n_iter)
+    yield from (thresholding("fista", shape, n_iter) for shape, n_iter in grids.items())
+    for shape in [(200, 200), (512, 512)]:
+        yield thresholding("iht", shape, 30, np.logspace(-1, -4.5, 22))
+    shapes = [(64, 64), (129, 255), (512, 512), (1619, 1621), (1001,), (100_003,), (64, 65, 67)]
+    yield from map(denoising, shapes)
+    yield from (deblurring(shape, "periodic") for shape in shapes if len(shape) == 2)  # as the peer
+    yield from (deblurring(shape, "unknown") for shape in shapes)
+    for shape, rho in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]:
+        yield dense(shape, rho)
+    yield from map(sense, ("brain", "camera"))
 
 
 def scalable():

@@ -23,7 +23,7 @@ def simulated():
     bench.header(
         "Simulated brain, R = 4, 3 seeds", "method", "SNR (dB)", "inside the head", "time (s)"
     )
-    trials = [bench.brain_trial(seed) for seed in range(3)]
+    trials = [bench.scan_trial("brain", seed) for seed in range(3)]
     for method in methods.SENSE:
         rows = []
         for trial in trials:

@@ -36,8 +36,17 @@ class Operator(LinearOperator):
     @cached_property
     def squared_norm(self) -> float:
         """‖H‖², the largest eigenvalue of HᵀH."""
-        gram = self.T @ self if self.shape[1] <= self.shape[0] else self @ self.T
-        start = np.random.default_rng(0).standard_normal(gram.shape[0])
+        size, between = min(self.shape), np.empty(max(self.shape))
+        products = self.apply, self.apply_adjoint
+        there, back = products if size == self.shape[1] else products[::-1]
+
+        def product(vector: NDArray) -> NDArray:
+            there(vector, between)
+            back(between, out := np.empty(size))
+            return out
+
+        gram = LinearOperator((size, size), product, dtype=float)
+        start = np.random.default_rng(0).standard_normal(size)
         if start.size == 1 or not np.any(gram @ start):  # cases that Lanczos refuses
             return float((gram @ start)[0] / start[0])
         return float(eigsh(gram, k=1, v0=start, tol=1e-10, return_eigenvectors=False)[0])
@@ -67,15 +76,19 @@ class Matrix(Operator):
     def __init__(self, matrix: Any) -> None:
         super().__init__(*matrix.shape)
         self.matrix = matrix
-        self._products = aslinearoperator(matrix)
+        if hasattr(matrix, "matvec"):
+            wrapped = aslinearoperator(matrix)
+            self._forward, self._backward = wrapped.matvec, wrapped.rmatvec
+        else:  # SciPy's wrapper would take longer than a small product
+            self._forward, self._backward = matrix.dot, matrix.T.dot
 
     def apply(self, x: NDArray, out: NDArray) -> None:
         """Set `out` to Hx."""
-        out[:] = self._products.matvec(x)
+        out[:] = self._forward(x)
 
     def apply_adjoint(self, y: NDArray, out: NDArray) -> None:
         """Set `out` to Hᵀy."""
-        out[:] = self._products.rmatvec(y)
+        out[:] = self._backward(y)
 
 
 class Crop(Operator):

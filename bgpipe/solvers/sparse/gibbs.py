@@ -77,7 +77,9 @@ class Chain:
     def _update_parameters(self) -> NDArray:
         """Refresh each coefficient's law given the others, then θ; return Hᵀ(y − Hx)."""
         operator, n_seen = self.whole.operator, self.whole.y.size - self.unseen.size
-        residual = self.whole.y.ravel() - operator.matvec(self.x)
+        residual, correlation = map(np.empty, operator.shape)
+        operator.apply(self.x, residual)
+        np.subtract(self.whole.y.ravel(), residual, out=residual)
         residual[self.unseen] = 0
         if self.whole.matrix is None:
             self.baseline = residual.sum() / n_seen
@@ -85,7 +87,7 @@ class Chain:
             residual[self.unseen] = 0
         var_e = max(self.var_e or residual @ residual / n_seen, self._min_ridge * self.theta.var_x)
         residual[self.unseen] = sqrt(var_e) * self.rng.standard_normal(self.unseen.size)
-        correlation = operator.rmatvec(residual)
+        operator.apply_adjoint(residual, correlation)
         alone = self.x + correlation / self.norms
         posterior(alone, self.theta.p, self.theta.var_x, var_e / self.norms, out=self.law)
         self.theta = maximise(self.law, var_e)
