@@ -222,6 +222,7 @@ def scalable():
         return lambda: bgpipe.deconvolve(y, psf)
 
     planes, psf = [(512, 512), (1620, 1620)], bgpipe.gaussian_psf(2)
+    line = bgpipe.gaussian_psf(2, 1)
     iht = {
         "method": "iht",
         "lam": 50,
@@ -232,10 +233,12 @@ def scalable():
     }
     yield "Denoising, 2-D", planes, on_picture(bgpipe.denoise)
     yield "Denoising, 3-D", [(64, 64, 64), (138, 138, 138)], on_picture(bgpipe.denoise)
+    yield "Deconvolution, 1-D", [(100_000,), (1_000_000,)], on_picture(bgpipe.deconvolve, line)
     yield "Deconvolution, 2-D", planes, on_picture(bgpipe.deconvolve, psf)
     yield (
         "50 iterations of IHT, 2-D",
         [(512, 512), (1616, 1616)],
         on_picture(bgpipe.deconvolve, psf, **iht),
     )
+    yield "Denoising EM", [(1_000_000,), (10_000_000,)], lambda shape: mixture(*shape).ours
     yield "Ricker spike train", [(100_000,), (1_000_000,)], train

@@ -52,7 +52,7 @@ def _is_spiky(problem: Problem) -> bool:
     periodic = problem.psf is None or problem.boundary == "periodic"
     # Most pictures show their colour in a small part, which spares transforming the whole.
     for part in (middle(y, samples, psf.shape) for samples in (2**14, 2**18)):
-        if 4 * part.size <= y.size and np.ptp(part):
+        if 8 * part.size <= y.size and np.ptp(part):
             colour, _ = _colour(_standardised(part), psf, problem.psf is None)
             if colour > _SURELY_COLOURED:
                 return False
@@ -71,7 +71,7 @@ def _is_spiky(problem: Problem) -> bool:
         transfer = transfer_function(psf.astype(np.float32), grid)
         wiener = transfer.conj() / (white.scale * np.abs(transfer) ** 2 + white.var_e)
         y = transform_back(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]
-    y = np.subtract(y, np.median(y.flat[:: 1 + y.size // 2**18]), dtype=float)
+    y = np.subtract(y, np.median(y.flat[:: 1 + y.size // 2**14]), dtype=float)
     floor = _MIN_NOISE * mean_square(y)
     spikes = _tail_gain(y.ravel(), floor)
     if spikes <= chance or colour > _WHITE * spikes:
