@@ -1,5 +1,6 @@
 """Simulate, estimate and score, collect, plot. docs/configuration.md lists the targets."""
 
+import gc
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
@@ -7,6 +8,10 @@ from snakemake.exceptions import WorkflowError
 from bgpipe.study.planning.catalogue import Studies
 from bgpipe.study.planning.config import Config
 from bgpipe.study.planning.plan import FIGURES, Plan
+
+# Otherwise the collector spends a seventh of a no-op scanning Snakemake's modules.
+gc.freeze()
+gc.set_threshold(200_000)
 
 # A folder's own configuration, as `bgpipe init` writes it, replaces the packaged one.
 OWN = Path("config/config.yaml")
