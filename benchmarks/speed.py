@@ -13,6 +13,7 @@ import common as bench  # isort: skip
 import jobs
 import numpy as np
 from processes import command_line, pipeline
+from threadpoolctl import threadpool_limits
 
 import bgpipe
 from bgpipe.model.convolution import Convolution
@@ -39,7 +40,7 @@ def scaling():
         times, memories = [], []
         for shape in shapes:
             call = make(shape)
-            times.append(f"{bench.timed(call, 2)[0] / np.prod(shape) * 1e9:.0f}")
+            times.append(f"{bench.timed(call, 3)[0] / np.prod(shape) * 1e9:.0f}")
             tracemalloc.start()
             call()
             memories.append(f"{tracemalloc.get_traced_memory()[1] / np.prod(shape):.0f}")
@@ -70,7 +71,8 @@ def threads():
             call, runs = make((2048, 2048)), []
             for count in "12":
                 os.environ["OMP_NUM_THREADS"] = count
-                runs.append(bench.timed(call, 2))
+                with threadpool_limits(int(count)):  # as that variable would have set BLAS
+                    runs.append(bench.timed(call, 3))
             (one, a), (two, b) = runs
             bench.row(
                 f"{name}, 2048²",

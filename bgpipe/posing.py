@@ -1,6 +1,7 @@
 """From users' arrays to problems, and from methods' results back to users' shapes."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -94,7 +95,9 @@ def run(
     results = []
     while problems:  # each problem holds scratch space, which is let go as soon as it is solved
         problem = problems.pop(0)
-        with threads.for_ffts(problem.y.size):
+        # A matrix's products, and other people's methods, are left to BLAS's threads.
+        is_ours = problem.matrix is None and method in methods.SPARSE
+        with threads.for_problem(problem.y.size) if is_ours else nullcontext():
             result = Result.checked(function(problem, **each.pop(0)), problem.shape)
         results.append(replace(result, method=method))
     return results

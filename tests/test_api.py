@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import ndimage
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import bgpipe
 from bgpipe.solvers.natural import shrinkage
@@ -201,6 +203,23 @@ def test_solving_loads_no_plotting_or_pipeline_library():
     heavy = "{'xarray', 'matplotlib', 'snakemake'} & {*sys.modules}"
     script = f"import sys, bgpipe; bgpipe.denoise([1, 5, 2, 8]); sys.exit(len({heavy}))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_blas_threads_change_no_number_and_are_given_back(rng):
+    psf = bgpipe.gaussian_psf(1, 1)
+    y = noisy(rng, np.convolve(rng.standard_normal(30_000) * (rng.random(30_000) < 0.02), psf), 20)
+    with threadpool_limits(1):
+        alone = bgpipe.deconvolve(y, psf).x
+    with threadpool_limits(2):
+        assert np.array_equal(bgpipe.deconvolve(y, psf).x, alone)
+        assert {library["num_threads"] for library in threadpool_info()} == {2}
+
+
+def test_results_share_no_memory(rng):
+    y = rng.standard_normal(64)
+    results = [*bgpipe.lambda_path(y, [1, 0.1]), bgpipe.denoise(y, method="em", basis="identity")]
+    arrays = [y, *(array for result in results for array in (result.x, result.coef))]
+    assert not any(np.shares_memory(*pair) for pair in combinations(arrays, 2))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.model import threads
 from bgpipe.model.jit import helper, kernel
 
 _MANTISSA_BITS = 52
@@ -75,7 +76,11 @@ def posterior(
         variance ``φμσe² + φ(1 − φ)(μy)²``.
     """
     out = Posterior.zeros(y.size) if out is None else out
-    _posterior(y, p, var_x, np.atleast_1d(np.asarray(var_e, float)), *out)
+    noise = np.atleast_1d(np.asarray(var_e, float))
+    if noise.size == 1:
+        threads.elementwise(_posterior, (y, *out), noise, p, var_x)
+    else:
+        threads.elementwise(_posterior, (y, *out, noise), p, var_x)
     return out
 
 
@@ -130,9 +135,9 @@ def _moments(y: float, odds: float, var_x: float, var_e: float) -> tuple[float, 
     return on * slab, on * (gain * var_e + off * on * slab * slab), on
 
 
-@kernel("void(f8[::1], f8, f8, f8[::1], f8[::1], f8[::1], f8[::1])")
+@kernel("void(f8[::1], f8[::1], f8[::1], f8[::1], f8[::1], f8, f8)")
 def _posterior(
-    y: NDArray, p: float, var_x: float, var_e: NDArray, mean: NDArray, var: NDArray, on: NDArray
+    y: NDArray, mean: NDArray, var: NDArray, on: NDArray, var_e: NDArray, p: float, var_x: float
 ) -> None:
     odds = (1 - p) / p
     if var_e.size == 1:  # a loop of its own lifts the root and two divisions out

@@ -95,10 +95,13 @@ class Problem:
 
     def signal(self, coef: NDArray) -> NDArray:
         """Return the signal that flat coefficients describe, within the frame."""
-        return self._framed(coef if self.wavelet is None else self.wavelet.matvec(coef))
+        return self._framed(coef.copy() if self.wavelet is None else self.wavelet.matvec(coef))
 
     def arrange(self, values: NDArray) -> NDArray:
-        """Lay out one value per coefficient: as the signal, or as ``pywt.coeffs_to_array``."""
+        """Lay out one value per coefficient: as the signal, or as ``pywt.coeffs_to_array``.
+
+        The result may be a view.
+        """
         return self._framed(values) if self.wavelet is None else self.wavelet.arrange(values)
 
     @property
@@ -108,7 +111,7 @@ class Problem:
         return default_levels(self.shape) if self.levels is None else self.levels
 
     def _framed(self, flat: NDArray) -> NDArray:
-        return flat.reshape(self.grid)[tuple(slice(n) for n in self.shape)].copy()
+        return np.ascontiguousarray(flat.reshape(self.grid)[tuple(map(slice, self.shape))])
 
 
 def extend(signal: NDArray, grid: tuple[int, ...]) -> NDArray:

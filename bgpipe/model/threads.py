@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from numba import config
 from numpy.typing import NDArray
 from scipy import fft
+from threadpoolctl import ThreadpoolController
 
 _NAME = "bgpipe"
 LARGE = 1 << 19  # samples from which threads repay their cost
@@ -50,9 +51,24 @@ def copy(target: NDArray, source: NDArray) -> None:
     elementwise(np.copyto, (target, source))
 
 
-def for_ffts(samples: int) -> AbstractContextManager[None]:
-    """Return a context in which SciPy's FFTs use the threads, if there are so many samples."""
-    return fft.set_workers(count() if samples >= LARGE else 1)
+@contextmanager
+def for_problem(samples: int) -> Iterator[None]:
+    """Give the threads to SciPy's FFTs, if there are so many samples, and take them from BLAS.
+
+    BLAS's sums depend on its threads, and when idle they spin on the cores that ours need.
+    Its limit is the whole process's, so only the main thread sets it.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    with (
+        _blas().limit(limits=1) if is_main else nullcontext(),
+        fft.set_workers(count() if samples >= LARGE else 1),
+    ):
+        yield
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache

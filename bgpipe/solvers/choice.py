@@ -16,7 +16,6 @@ from bgpipe.solvers.natural.spectrum import (
     Periodogram,
     Spectrum,
     in_unit_power,
-    mean_square,
     middle,
 )
 
@@ -31,7 +30,7 @@ _SURELY_COLOURED = _WHITE * -log(_MIN_NOISE) / 2  # no tails gain enough to outw
 def choose_basis(channels: list[Problem]) -> str:
     """Return ``"identity"`` or ``"stationary"``, by the vote of a few of the channels."""
     voters = channels[:: -(-len(channels) // _VOTERS)]
-    with threads.for_ffts(channels[0].y.size):
+    with threads.for_problem(channels[0].y.size):
         return "identity" if 2 * sum(map(_prefers_spikes, voters)) > len(voters) else "stationary"
 
 
@@ -52,12 +51,12 @@ def _is_spiky(problem: Problem) -> bool:
     periodic = problem.psf is None or problem.boundary == "periodic"
     # Most pictures show their colour in a small part, which spares transforming the whole.
     for part in (middle(y, samples, psf.shape) for samples in (2**14, 2**18)):
-        if 8 * part.size <= y.size and np.ptp(part):
+        if 4 * part.size <= y.size and np.ptp(part):
             colour, _ = _colour(_standardised(part), psf, problem.psf is None)
             if colour > _SURELY_COLOURED:
                 return False
     y = _standardised(y)
-    colour, white = _colour(y, psf, periodic)
+    colour, white = _colour(middle(y, 0, y.shape) if problem.psf is None else y, psf, periodic)
     chance = log(y.size) / y.size  # what two idle parameters gain
     if (colour := colour - chance) > _SURELY_COLOURED:
         return False
@@ -72,7 +71,7 @@ def _is_spiky(problem: Problem) -> bool:
         wiener = transfer.conj() / (white.scale * np.abs(transfer) ** 2 + white.var_e)
         y = transform_back(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]
     y = np.subtract(y, np.median(y.flat[:: 1 + y.size // 2**14]), dtype=float)
-    floor = _MIN_NOISE * mean_square(y)
+    floor = _MIN_NOISE * np.vdot(y, y) / y.size
     spikes = _tail_gain(y.ravel(), floor)
     if spikes <= chance or colour > _WHITE * spikes:
         return False

@@ -5,8 +5,11 @@ from math import sqrt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bgpipe.model import threads
 from bgpipe.model.bernoulli_gaussian import Posterior, Squares, Theta, posterior
+from bgpipe.model.jit import kernel
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers.monitor import Callback, Monitor
@@ -173,19 +176,34 @@ def _algorithm_1(
     var_b = None if var_e is None else var_e * step
     correlation = operator.rmatvec(problem.y.ravel())
     estimate = Posterior.zeros(correlation.size)
-    x, z, moved = estimate.mean, np.empty_like(correlation), np.empty_like(correlation)
+    x, z, previous = estimate.mean, np.empty_like(correlation), np.empty_like(correlation)
     theta = start(Squares.of(step * correlation), var_b)
     for _ in range(max_iter):
         operator.apply_normal(x, z)
-        np.subtract(correlation, z, out=z)
-        z *= step
-        z += x
+        threads.elementwise(_descend, (z, x, correlation), step)
         theta, _ = em_step(Squares.of(z), theta, var_b)
-        moved[:] = x
-        posterior(z, *theta, out=estimate)
-        moved -= x
-        change = sqrt(moved @ moved / (x @ x or 1))
+        previous, x = x, previous
+        estimate = posterior(z, *theta, out=estimate._replace(mean=x))
+        moved, size = threads.elementwise(_change, (x, previous))
+        change = sqrt(moved / (size or 1))
         monitor.record(change=change, p=theta.p, var_x=theta.var_x, var_e=theta.var_e / step)
         if tol and change <= tol:
             return estimate, theta, True
     return estimate, theta, False
+
+
+@kernel("void(f8[::1], f8[::1], f8[::1], f8)")
+def _descend(normal: NDArray, x: NDArray, correlation: NDArray, step: float) -> None:
+    """Replace HᵀHx by ``x + s(Hᵀy − HᵀHx)``."""
+    for n in range(x.size):
+        normal[n] = x[n] + step * (correlation[n] - normal[n])
+
+
+@kernel("UniTuple(f8, 2)(f8[::1], f8[::1])")
+def _change(x: NDArray, previous: NDArray) -> tuple[float, float]:
+    """Return ‖x − previous‖² and ‖x‖²."""
+    moved = size = 0.0
+    for n in range(x.size):
+        moved += (x[n] - previous[n]) ** 2
+        size += x[n] ** 2
+    return moved, size

@@ -35,7 +35,7 @@ class Monitor:
     def sparse_result(
         self, problem: Problem, estimate: NDArray | Posterior, converged: bool, **params: float
     ) -> Result:
-        """Return the Result for flat coefficients, or for their posterior."""
+        """Return the Result for flat coefficients or their posterior, whose arrays it may keep."""
         coef, spread = estimate, {}
         if isinstance(estimate, Posterior):
             coef = estimate.mean

@@ -83,7 +83,7 @@ class Descent:
             monitor = Monitor(callback)
             converged = self.run(lam, max_iter, tol, monitor)
             yield monitor.sparse_result(
-                self.problem, self.coef, converged, lam=lam, threshold=self.threshold(lam)
+                self.problem, self.coef.copy(), converged, lam=lam, threshold=self.threshold(lam)
             )
 
 

@@ -103,14 +103,9 @@ def _pool(
     return pools
 
 
-def mean_square(y: NDArray) -> float:
-    """Return the mean of y² in one pass, and without BLAS, whose sums depend on its threads."""
-    return float(np.einsum("n,n", y.ravel(), y.ravel())) / y.size
-
-
 def in_unit_power(y: NDArray) -> tuple[NDArray, float]:
     """Return y over its root mean square, as float32, and that unit."""
-    unit = sqrt(mean_square(y)) or 1.0
+    unit = sqrt(np.vdot(y, y) / y.size) or 1.0
     return np.multiply(y, 1 / unit, out=np.empty(y.shape, np.float32)), unit
 
 

@@ -85,7 +85,9 @@ class Chain:
             self.baseline = residual.sum() / n_seen
             residual -= self.baseline
             residual[self.unseen] = 0
-        var_e = max(self.var_e or residual @ residual / n_seen, self._min_ridge * self.theta.var_x)
+        var_e = max(
+            self.var_e or float(residual @ residual) / n_seen, self._min_ridge * self.theta.var_x
+        )
         residual[self.unseen] = sqrt(var_e) * self.rng.standard_normal(self.unseen.size)
         operator.apply_adjoint(residual, correlation)
         alone = self.x + correlation / self.norms
