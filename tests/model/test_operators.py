@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose
 from scipy import integrate, ndimage, sparse, stats
 
 from bgpipe.model.convolution import Convolution, gaussian_psf
+from bgpipe.model.filters import FilterBank, Separable
 from bgpipe.model.operators import Matrix
 from bgpipe.model.problem import Problem
-from bgpipe.model.wavelets import Wavelet, default_levels
+from bgpipe.model.wavelets import BlurredWavelet, Wavelet, default_levels
 
 shapes = st.lists(st.integers(2, 13), min_size=1, max_size=3).map(tuple)
 seeds = st.integers(0, 2**32 - 1)
@@ -124,3 +125,36 @@ def test_the_papers_operator_allocates_no_array(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < x.nbytes / 10
+
+
+@pytest.mark.filterwarnings("ignore:Level value")
+@pytest.mark.parametrize("levels", [1, 2])
+@pytest.mark.parametrize("shape", [(8,), (4100,), (12, 72), (4, 2060), (8, 12, 40)])
+def test_the_blurred_wavelet_is_scipys_blur_of_pywavelets_synthesis(rng, shape, levels):
+    psf, signal = random_psf(rng, np.minimum(shape, 40), True), rng.standard_normal(shape)
+    problem = Problem(signal, psf, basis="db3", levels=levels)
+    assert isinstance(problem.operator, BlurredWavelet)
+    expected = ndimage.convolve(signal, psf, mode="wrap").ravel()
+    assert_allclose(problem.operator @ problem.coefficients(signal), expected, atol=1e-9)
+    assert_consistent(problem.operator, rng)
+
+
+@given(
+    st.lists(st.integers(1, 5), max_size=2),
+    st.integers(1, 70) | st.integers(1000, 2100),
+    st.integers(1, 3),
+    st.sampled_from([np.float32, np.float64]),
+    seeds,
+)
+def test_a_separable_bank_sums_rolled_copies_and_stays_in_bounds(leading, n, outputs, dtype, seed):
+    rng, shape = np.random.default_rng(seed), (*leading, n)
+    banks = [FilterBank.of(rng.random((outputs, 3)), rng.integers(-90, 90, 3)) for _ in shape]
+    guarded = np.full(np.prod(shape) + 128, np.nan, dtype)
+    guarded[64:-64] = rng.random(np.prod(shape))
+    expected = guarded[64:-64].reshape(shape)
+    for axis, bank in enumerate(banks):
+        rolled = [np.roll(expected, -shift, axis - len(shape)) for shift in bank.shifts]
+        expected = np.tensordot(bank.taps[:, 0], rolled, 1)
+    out = np.full(expected.size + 128, np.nan, dtype)
+    Separable(banks, shape, dtype)(guarded[64:-64], out[64:-64])
+    assert_allclose(out, np.pad(expected.ravel(), 64, constant_values=np.nan), rtol=1e-5)
