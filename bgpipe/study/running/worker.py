@@ -30,7 +30,7 @@ def _serve() -> None:
         fork = multiprocessing.get_context("fork").Process(target=_run, args=(job, log))
         fork.start()
         fork.join()
-        print(fork.exitcode, flush=True)
+        os.write(sys.stdout.fileno(), f"{fork.exitcode}\n".encode())
 
 
 def _run(job: dict[str, Any], log: str) -> None:
@@ -43,5 +43,7 @@ def _run(job: dict[str, Any], log: str) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # a quarter of importing is the collector scanning modules
-    with suppress(KeyboardInterrupt):
+    try:
         _serve()
+    except (KeyboardInterrupt, BrokenPipeError):  # the run was interrupted, or killed
+        sys.exit(130)
