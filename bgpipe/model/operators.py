@@ -35,7 +35,7 @@ class Operator(LinearOperator):
 
     @cached_property
     def squared_norm(self) -> float:
-        """‖H‖², the largest eigenvalue of HᵀH."""
+        """‖H‖², the largest eigenvalue of HᵀH, to 1e-4 at worst."""
         size, between = min(self.shape), np.empty(max(self.shape))
         products = self.apply, self.apply_adjoint
         there, back = products if size == self.shape[1] else products[::-1]
@@ -49,7 +49,9 @@ class Operator(LinearOperator):
         start = np.random.default_rng(0).standard_normal(size)
         if start.size == 1 or not np.any(gram @ start):  # cases that Lanczos refuses
             return float((gram @ start)[0] / start[0])
-        return float(eigsh(gram, k=1, v0=start, tol=1e-10, return_eigenvectors=False)[0])
+        # A large blur's top eigenvalues crowd together, and telling them apart would take minutes.
+        tol = 1e-10 if size <= 1000 else 1e-4
+        return float(eigsh(gram, k=1, v0=start, tol=tol, return_eigenvectors=False)[0])
 
     @cached_property
     def _image(self) -> NDArray:

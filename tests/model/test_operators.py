@@ -55,6 +55,13 @@ def test_a_matrix_has_its_adjoint_and_its_norm(rng, shape, form):
     assert operator.squared_norm == pytest.approx(np.linalg.norm(A, 2) ** 2)
 
 
+def test_the_norm_of_a_long_blur_takes_few_products():
+    A, calls = sparse.diags_array([1.0, 2, 1], offsets=[-1, 0, 1], shape=(5000, 5000)), []
+    counted = sparse.linalg.LinearOperator(A.shape, lambda x: calls.append(1) or A @ x, A.dot)
+    assert Matrix(counted).squared_norm == pytest.approx(16, rel=1e-4)
+    assert len(calls) < 1000
+
+
 @given(shapes, st.booleans(), seeds)
 def test_convolution_is_scipys(shape, separable, seed):
     rng = np.random.default_rng(seed)

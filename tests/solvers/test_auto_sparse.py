@@ -10,6 +10,7 @@ from sklearn.linear_model import LassoCV
 
 import bgpipe
 from bgpipe.model import columns
+from bgpipe.model.gram import gram as gram_of
 from bgpipe.model.problem import Problem
 from bgpipe.solvers.sparse import restore as sparse_solver
 from bgpipe.solvers.sparse.support_moves import sweep
@@ -34,7 +35,7 @@ def test_the_sampler_targets_the_exact_posterior(rng, side):
     y = A @ np.array([0, 1.5, 0, 0, -1, 0, 0, 0]) + 0.5 * rng.standard_normal(6)
     problem, theta = Problem(y, matrix=A), (0.3, 1.5, 0.25)
     norms = columns.squared_norms(problem)
-    gram = columns.gram(problem, norms, 0.0)
+    gram = gram_of(problem, norms, 0.0, 0.0)
     x, correlation, draws = np.zeros(8), (A.T @ y)[gram.order], np.empty((40_000, 8))
     fixed = norms[gram.order], np.full(8, 0.3), gram.arrays, np.array([1, 1, side])
     for seed in range(len(draws)):
@@ -54,7 +55,7 @@ def test_norms_and_stencils_are_those_of_the_dense_operator(rng, basis, shape):
 
     whole = columns.unframed(framed)
     dense = whole.operator @ np.eye(dense.shape[1])
-    gram, rebuilt = columns.gram(whole, columns.squared_norms(whole), 0.0), np.zeros_like(dense)
+    gram, rebuilt = gram_of(whole, columns.squared_norms(whole), 0.0, 0.0), np.zeros_like(dense)
     for site, kind in enumerate(gram.stencils.kind):
         entries = slice(*gram.stencils.bounds[kind : kind + 2])
         places = gram.stencils.offsets[entries] + np.unravel_index(site, gram.shape)

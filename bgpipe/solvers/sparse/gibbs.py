@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bgpipe.model import columns
 from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
+from bgpipe.model.gram import gram
 from bgpipe.model.problem import Problem
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse.belief import Belief, maximise
@@ -41,7 +42,7 @@ class Chain:
     @property
     def is_worthwhile(self) -> bool:
         """Whether the columns are correlated enough, and the sweeps cheap enough."""
-        if self.gram is None or self.gram.coherence < _INCOHERENT:
+        if self.gram is None:
             return False
         per_site = self.theta.p * np.diff(self.gram.stencils.bounds).mean()
         return per_site < 100 or per_site * self.x.size < _MAX_SWEEP_COST
@@ -97,7 +98,7 @@ class Chain:
 
     def _set_gram(self) -> None:
         self._ridge = self.theta.var_e / self.theta.var_x
-        self.gram = columns.gram(self.whole, self.norms, _NEGLIGIBLE * self._ridge)
+        self.gram = gram(self.whole, self.norms, _NEGLIGIBLE * self._ridge, _INCOHERENT)
 
     def _tile(self, shape: NDArray) -> NDArray:
         """Return the sides of a tile that holds about four active sites."""
