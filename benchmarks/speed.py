@@ -26,7 +26,8 @@ def peers():
     for job in jobs.every_job():
         ours, estimate = bench.timed(job.ours, 5)
         theirs, rival = bench.timed(job.peer, 2 if ours < 0.05 else 1)
-        times = (f"{float(f'{1e3 * t / job.count:.3g}'):,g}" for t in (ours, theirs))
+        rounded = (float(f"{1e3 * t / job.count:.3g}") for t in (ours, theirs))
+        times = (f"{milliseconds:,g}" for milliseconds in rounded)
         scores = (
             f"{bench.snr(job.truth, np.reshape(x, job.truth.shape)):.2f}" for x in (estimate, rival)
         )
