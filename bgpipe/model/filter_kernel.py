@@ -105,6 +105,7 @@ def filter_planes(
 
     `down` and `along` have a row for each output, and a column for each input channel and shift.
     Filtering down fills a line for each channel, with margins, from which the run is filtered.
+    `rows_in` and `rows_out` say whether channels interleave down, and the `pairs` whether along.
     """
     planes, m, n, pieces, margin, rows_in, rows_out, pairs_in, pairs_out = layout
     down_in, along_in = down.shape[1] // down_shifts.size, along.shape[1] // along_shifts.size

@@ -12,12 +12,7 @@ from bgpipe.model.convolution import peak_gain, transfer_function, transform_bac
 from bgpipe.model.problem import Problem, extend
 from bgpipe.solvers import em
 from bgpipe.solvers.natural.noise import noise_level
-from bgpipe.solvers.natural.spectrum import (
-    Periodogram,
-    Spectrum,
-    in_unit_power,
-    middle,
-)
+from bgpipe.solvers.natural.spectrum import Periodogram, Spectrum, in_unit_power, middle
 
 _VOTERS = 8
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
