@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from bgpipe.model.convolution import transform_back
 from bgpipe.model.operators import Operator
 from bgpipe.model.problem import Problem
 
@@ -34,12 +35,13 @@ def _band_norms(problem: Problem) -> NDArray:
     """Use that the columns of a band are shifts of one atom, of which the frame sees a part."""
     whole, norms = unframed(problem), np.empty(prod(problem.grid))
     bands = [(b.span, b.level) for b in whole.wavelet.bands] if whole.wavelet else [(np.s_[0:], 0)]
+    frame = None if whole is problem else fft.rfftn(seen(problem))
     for span, level in bands:
         energy = whole.operator.matvec(_unit(norms.size, span.start)).reshape(whole.shape) ** 2
-        if whole is problem:
+        if frame is None:
             norms[span] = energy.sum()
         else:
-            shifts = fft.irfftn(fft.rfftn(seen(problem)) * fft.rfftn(energy).conj(), whole.shape)
+            shifts = transform_back(frame * fft.rfftn(energy).conj(), whole.shape)
             norms[span] = shifts[(np.s_[:: 2**level],) * shifts.ndim].ravel()
     return norms
 

@@ -47,9 +47,7 @@ def transfer_function(psf: NDArray, shape: tuple[int, ...]) -> NDArray:
     for axis in reversed(range(psf.ndim)):  # an axis at a time, so that no empty row is transformed
         k, n = psf.shape[axis], shape[axis]
         wrapped = np.zeros((*psf.shape[:axis], n, *psf.shape[axis + 1 :]), psf.dtype)
-        for first in range(0, k, n):  # more than once only if the PSF is longer than the grid
-            taps = np.arange(first, min(first + n, k))
-            wrapped.swapaxes(0, axis)[(taps - k // 2) % n] += psf.swapaxes(0, axis)[taps]
+        np.add.at(wrapped.swapaxes(0, axis), (np.arange(k) - k // 2) % n, psf.swapaxes(0, axis))
         psf = (fft.rfft if axis == psf.ndim - 1 else fft.fft)(wrapped, axis=axis, overwrite_x=True)
     return psf
 

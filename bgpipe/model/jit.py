@@ -20,6 +20,7 @@ _OPTIONS: dict[str, Any] = {
 }
 _INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
 _SHARED = b"".join(Path(__file__).with_name(f).read_bytes() for f in ("jit.py", "registers.py"))
+_STAMP = hashlib.sha256(_SHARED).hexdigest()[:8]
 
 
 class _Notice(event.Listener):
@@ -43,7 +44,7 @@ def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Any]:
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
-        function.__qualname__ += f"_{hashlib.sha256(_SHARED).hexdigest()[:8]}"
+        function.__qualname__ += f"_{_STAMP}"
         with event.install_listener("numba:compile", _Notice()):
             return numba.njit(list(signatures), cache=True, nogil=True, **_OPTIONS)(function)
 

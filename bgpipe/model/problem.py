@@ -77,16 +77,17 @@ class Problem:
         if self.matrix is not None:
             return Matrix(self.matrix)
         crop = Crop(self.grid, self.shape)
-        blurred = self.shape if self.boundary == "periodic" else self.grid
-        blur = None if self.psf is None else Convolution(self.psf, blurred)
-        factors: list[Operator | None] = [crop if self.grid != self.shape else None]
-        if blurred != self.grid:
-            factors = [blur, crop, self.wavelet]
-        elif blur and blur.factors and self.wavelet:
-            factors += [BlurredWavelet(self.wavelet, blur)]
+        framing: list[Operator] = [crop] if self.grid != self.shape else []
+        synthesis: list[Operator] = [self.wavelet] if self.wavelet else []
+        if self.psf is None:
+            factors = framing + synthesis or [crop]
+        elif framing and self.boundary == "periodic":  # the blur wraps at the frame, not the grid
+            factors = [Convolution(self.psf, self.shape), crop, *synthesis]
+        elif (blur := Convolution(self.psf, self.grid)).factors and self.wavelet:
+            factors = [*framing, BlurredWavelet(self.wavelet, blur)]
         else:
-            factors += [blur, self.wavelet]
-        return reduce(Product, [factor for factor in factors if factor] or [crop])
+            factors = [*framing, blur, *synthesis]
+        return reduce(Product, factors)
 
     def coefficients(self, signal: NDArray) -> NDArray:
         """Return the flat coefficients of a signal, mirrored into the margin."""

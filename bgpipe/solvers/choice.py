@@ -12,7 +12,7 @@ from bgpipe.model.convolution import peak_gain, transfer_function, transform_bac
 from bgpipe.model.problem import Problem, extend
 from bgpipe.solvers import em
 from bgpipe.solvers.natural.noise import noise_level
-from bgpipe.solvers.natural.spectrum import Periodogram, Spectrum, in_unit_power, middle
+from bgpipe.solvers.natural.spectrum import Periodogram, Spectrum, in_unit_power, middle, trimmed
 
 _VOTERS = 8
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
@@ -51,7 +51,7 @@ def _is_spiky(problem: Problem) -> bool:
             if colour > _SURELY_COLOURED:
                 return False
     y = _standardised(y)
-    colour, white = _colour(middle(y, 0, y.shape) if problem.psf is None else y, psf, periodic)
+    colour, white = _colour(trimmed(y) if problem.psf is None else y, psf, periodic)
     chance = log(y.size) / y.size  # what two idle parameters gain
     if (colour := colour - chance) > _SURELY_COLOURED:
         return False

@@ -40,7 +40,7 @@ class Periodogram:
     def __init__(self, y: NDArray, psf: NDArray, periodic: bool, floor: float = 0.0) -> None:
         y = y.astype(np.float32, copy=False)
         if not periodic:  # or the jump between opposite edges leaks into every frequency
-            y = middle(y, 0, y.shape)  # nearly all, in sizes that suit the FFT
+            y = trimmed(y)
             y = y * window([_tukey(n) for n in y.shape])
         transforms = fft.rfftn(y, norm="ortho"), transfer_function(psf.astype(np.float32), y.shape)
         data, gain = (np.abs(f).ravel()[1:] for f in transforms)
@@ -117,6 +117,11 @@ def middle(y: NDArray, samples: int, reach: tuple[int, ...]) -> NDArray:
         for n, k in zip(y.shape, reach, strict=True)
     )
     return y[tuple(slice((n - s) // 2, (n + s) // 2) for n, s in zip(y.shape, sides, strict=True))]
+
+
+def trimmed(y: NDArray) -> NDArray:
+    """Return the largest central part that suits the FFT."""
+    return middle(y, 0, y.shape)
 
 
 def window(tapers: list[NDArray]) -> NDArray:

@@ -57,10 +57,8 @@ def _invert(
     monitor: Monitor,
 ) -> Belief:
     """Start with a rough mean field; then sample, or where that cannot help, finish the field."""
-    from bgpipe.solvers.sparse import (  # here, so that denoising does not load them
-        gibbs,
-        variational,
-    )
+    # Imported here, so that denoising does not load them.
+    from bgpipe.solvers.sparse import gibbs, variational
 
     field = partial(variational.mean_field, problem, norms, var_e)
     rough = field(min(max_iter, _MAX_ROUGH_ITER) if tol else max_iter, 10 * tol, monitor)
