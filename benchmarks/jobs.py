@@ -175,7 +175,7 @@ def sense(image):
     scan = trial.problem.kspace, trial.problem.maps
 
     def peer():
-        # SigPy needs this scaling and this start to converge; its λ is the best of a sweep.
+        # SigPy needs this scaling and start to converge; its λ is a sweep's best on the brain.
         start = bgpipe.sense(*scan, method="ml").x.astype("c8")
         scaled = (30 * array.astype("c8") for array in scan)
         return app.TotalVariationRecon(*scaled, 30, x=start, max_iter=300, show_pbar=False).run()
