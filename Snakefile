@@ -1,47 +1,43 @@
-"""Simulate, estimate and score, collect, plot. docs/configuration.md lists the targets."""
+"""Simulate, estimate, score, collect, plot. docs/configuration.md lists the targets."""
 
-import gc
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
-from bgpipe.study.planning.catalogue import Studies
-from bgpipe.study.planning.config import Config
-from bgpipe.study.planning.plan import FIGURES, Plan
-
-# Otherwise the collector spends a seventh of a no-op scanning Snakemake's modules.
-gc.freeze()
-gc.set_threshold(200_000)
+from bgpipe.pipeline.binding import failures
+from bgpipe.pipeline.binding.start import Pipeline
+from bgpipe.studies.catalogue import built_in
 
 # A folder's own configuration, as `bgpipe init` writes it, replaces the packaged one.
 OWN = Path("config/config.yaml")
 
+# A cluster's job needs none: it follows the plan that its run began with.
+if workflow.is_main_process:
 
-configfile: OWN if OWN.exists() else Path(workflow.basedir, OWN)
+    configfile: OWN if OWN.exists() else Path(workflow.current_basedir.get_path_or_uri(secret_free=True), OWN)
 
 
 report: "workflow/report/overview.rst"
 
 
-try:
-    plan = Plan(Config.checked(config))
-    plan.describe()
-except ValueError as error:
-    raise WorkflowError(str(error)) from None
+pipeline = Pipeline(workflow, config, built_in)
+plan = pipeline.plan
 
 
 rule all:
     input:
-        plan.everything(),
+        plan.target("all"),
 
 
-for target in FIGURES | Studies.model_fields:
+for target in plan.named_targets:
 
     rule:
         name:
             target
         input:
             lambda wildcards, name=target: plan.target(name),
+
+
+onerror:
+    failures.summarise(workflow)
 
 
 include: "workflow/rules/common.smk"

@@ -15,6 +15,7 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - pillow==13.0.0
+      - psutil==7.2.2
       - pydantic==2.14.4
       - PyWavelets==1.9.0
       - rich==15.0.0

@@ -20,17 +20,15 @@ from sklearn.linear_model import LassoCV, OrthogonalMatchingPursuitCV
 import bgpipe
 from bgpipe.figures import style
 from bgpipe.model.operators import Matrix
-from bgpipe.study import sparse_signals
-from bgpipe.study.oracles import ridge_on_support
+from bgpipe.studies.shared import sparse_signals
+from bgpipe.studies.shared.oracles import ridge_on_support
 
 FIRST_SEED = 1000  # the studies and the tests use other seeds
 
 
 def papers_trial(eta, seed):
-    cell = {"p": 0.01, "isnr": 10, "eta": eta}
-    settings = {"shape": [200, 200], "basis": "db4", "levels": None}
-    data = sparse_signals.simulate(cell, settings, np.random.default_rng(FIRST_SEED + seed))
-    return sparse_signals.pose(data, cell, settings)
+    rng = np.random.default_rng(FIRST_SEED + seed)
+    return sparse_signals.simulate(rng, 0.01, 10, eta, [200, 200], "db4", None)
 
 
 def paper(_):

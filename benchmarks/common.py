@@ -12,8 +12,8 @@ import numpy as np  # noqa: E402
 from scipy import linalg, optimize  # noqa: E402
 from skimage import restoration  # noqa: E402
 
-from bgpipe.study import mri  # noqa: E402
-from bgpipe.study.trial import snr  # noqa: E402
+from bgpipe.pipeline.trial import snr  # noqa: E402
+from bgpipe.studies.sense import experiment as mri  # noqa: E402
 
 warnings.filterwarnings("ignore", module="sklearn|skimage|pywt")
 
@@ -40,10 +40,7 @@ def correlated_matrix(rng, shape, rho):
 
 
 def scan_trial(image, seed):
-    cell, settings = {"image": image, "R": 4, "isnr": 31.9}, {"coils": 8, "calibration": 0}
-    return mri.pose(
-        mri.simulate(cell, settings, np.random.default_rng(1000 + seed)), cell, settings
-    )
+    return mri.simulate(np.random.default_rng(1000 + seed), image, 4, 31.9, 8, 0)
 
 
 def bayes_shrink(y):

@@ -7,14 +7,14 @@ import numpy as np
 from skimage import restoration
 
 import bgpipe
-from bgpipe.study import frame_denoise, frame_table
-
-SETTINGS = {"shape": [128, 128], "side": 128, "bases": ["db4", "db2"], "levels": 2}
+from bgpipe.studies.frame_denoise import experiment as frame_denoise
+from bgpipe.studies.frame_table import experiment as frame_table
 
 
 def trial_of(experiment, cell, seed):
-    data = experiment.simulate(cell, SETTINGS, np.random.default_rng(1000 + seed))
-    return experiment.pose(data, cell, SETTINGS)
+    size = {"side": 128} if "image" in cell else {"shape": [128, 128]}
+    rng = np.random.default_rng(1000 + seed)
+    return experiment.simulate(rng, **cell, **size, bases=["db4", "db2"], levels=2)
 
 
 def table():
@@ -25,7 +25,7 @@ def table():
             lambda y=trial.problem.y: bgpipe.sample_frame(y, 1e-4, rng=0), 1
         )
         rows, truths, times = (
-            [*rows, frame_table.score(trial, result)],
+            [*rows, frame_table.record(trial, result)],
             [*truths, trial.data],
             [*times, seconds],
         )
@@ -67,7 +67,7 @@ def denoise(n_sweeps=None):
         y, cells = trial.problem.y, []
 
         def gain(x, trial=trial):
-            return f"{bench.snr(trial.signal, x) - trial.data['osnr_input']:.2f}"
+            return f"{bench.snr(trial.signal, x) - bench.snr(trial.signal, trial.problem.y):.2f}"
 
         for tv in (False, True):
             options = {"tv": tv, "n_sweeps": n_sweeps, "rng": 0}

@@ -16,7 +16,7 @@ import bgpipe
 from bgpipe import files, methods
 from bgpipe.model.sense import centred_fft
 from bgpipe.solvers.mri.maps import estimate_maps
-from bgpipe.study import mri
+from bgpipe.studies.sense import experiment as mri
 
 
 def simulated():
@@ -32,7 +32,7 @@ def simulated():
             rows.append(
                 [
                     bench.snr(trial.signal, result.x),
-                    mri.score(trial, result)["osnr_inside"],
+                    mri.record(trial, result)["osnr_inside"],
                     seconds,
                 ]
             )

@@ -3,26 +3,28 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Loaded on first use, so that a job or `--help` pays only for what it needs.
 _HOMES = {
     "Box": "model.penalties",
+    "Claim": "pipeline.reports.verdicts",
     "Frame": "model.frames",
     "FrameProblem": "model.hierarchy",
     "Power": "model.penalties",
     "Problem": "model.problem",
     "Result": "model.result",
     "SenseProblem": "model.sense",
+    "Trial": "pipeline.trial",
     "TotalVariation": "model.penalties",
     "deconvolve": "api",
     "denoise": "api",
     "gaussian_psf": "model.convolution",
     "lambda_path": "api",
     "map_frame": "api",
-    "open_study": "study.lookup",
+    "open_study": "lookup",
     "ppxa": "solvers.ppxa",
-    "rebuild_run": "study.lookup",
+    "rebuild_run": "lookup",
     "sample_frame": "api",
     "sense": "api",
     "solve": "api",

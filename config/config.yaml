@@ -7,7 +7,7 @@ studies:
     p: [0.01, 0.05, 0.1]
     isnr: [0, 5, 10, 20, 30]
   image_denoise: # fig3
-    image: [camera] # a built-in name, or a file's path
+    image: [camera] # built-in names, files, folders or patterns
     isnr: [5, 10, 20]
     seeds: 3
   deconvolve: # fig4, fig5
@@ -38,6 +38,13 @@ studies:
     delta: [30]
     seeds: 1
     options: {mcmc: {n_sweeps: 600}, mcmc_tv: {n_sweeps: 500}, slides: {n_sweeps: 300}}
+  compressed_sensing: # k spikes among 128, from m measurements
+    matrix: [gaussian, correlated, binary]
+    m: [16, 32, 48, 64, 96]
+    k: [2, 4, 8, 16, 32]
+  # paired: {noisy: "data/*_noisy.png", reference: "data/*_mean.png"} # your instrument's files
+
+# A study of your own needs only a function; see docs/studies.md.
 
 # Your own method, or another setting of a built-in one, joins every study that it suits.
 # methods:

@@ -14,3 +14,7 @@ studies:
     image: [camera, ascent, aero]
     seeds: 2
     options: {mcmc: {n_sweeps: 3000}, mcmc_tv: {n_sweeps: 3000}, slides: {n_sweeps: 1000}}
+  compressed_sensing:
+    m: [8, 16, 24, 32, 48, 64, 80, 96]
+    k: [1, 2, 4, 8, 12, 16, 24, 32, 48]
+    seeds: 25

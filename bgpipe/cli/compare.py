@@ -4,9 +4,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from bgpipe.figures.draw import render
-from bgpipe.study.lookup import open_study
-from bgpipe.study.planning.plan import FIGURES
-from bgpipe.study.reports.comparison import Comparison
+from bgpipe.lookup import open_study
+from bgpipe.pipeline.keys import file_name
+from bgpipe.pipeline.reports.comparison import Comparison
+from bgpipe.pipeline.reports.stored import description
 
 
 def compare(a: Path, b: Path, tolerance: float = 0.01, output: Path = Path("comparison")) -> int:
@@ -31,7 +32,7 @@ def compare(a: Path, b: Path, tolerance: float = 0.01, output: Path = Path("comp
         print(*comparison.describe(), sep="\n\n")
         if not comparison.is_empty:
             largest.append(comparison.largest)
-            _draw(name, comparison, output)
+            _draw(comparison, output)
     if not largest:
         raise ValueError("the two folders have no run in common")
     is_past = max(largest) > tolerance
@@ -41,9 +42,11 @@ def compare(a: Path, b: Path, tolerance: float = 0.01, output: Path = Path("comp
     return int(is_past)
 
 
-def _draw(study: str, comparison: Comparison, folder: Path) -> None:
+def _draw(comparison: Comparison, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     overlay = comparison.overlay()
-    for name, figure in FIGURES.items():
-        if figure.study == study:
-            render(lambda call=figure.call: resolve_name(call)(overlay), folder / f"{name}.png")  # type: ignore[misc]
+    for name, call in description(overlay)["figures"].items():
+        try:
+            render(lambda call=call: resolve_name(call)(overlay), folder / f"{file_name(name)}.png")  # type: ignore[misc]
+        except Exception as error:  # a user's figure may be elsewhere, or expect its own methods
+            print(f"\nThe figure {name} could not show both sides: {error!r}")

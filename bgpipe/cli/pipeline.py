@@ -5,18 +5,16 @@ import sys
 from pathlib import Path
 
 from bgpipe.atomic import replacing
+from bgpipe.pipeline import SNAKEFILE
 
-# A wheel carries the workflow inside the package; a checkout has it at the top.
-_PACKAGE = Path(__file__).parents[1]
-_WORKFLOW = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parent
+_WORKFLOW = Path(SNAKEFILE).parent
 
 
 def run(arguments: list[str]) -> None:
     """Become Snakemake, so that its signals and its exit status are the command's."""
-    snakefile = str(_WORKFLOW / "Snakefile")
     os.execv(
         sys.executable,
-        [sys.executable, "-P", "-m", "snakemake", "--snakefile", snakefile, *arguments],
+        [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE, *arguments],
     )
 
 

@@ -1,1 +1,1 @@
-"""Figures: a Dataset in, a matplotlib Figure out."""
+"""The look of every figure, and the plots of single measurements."""

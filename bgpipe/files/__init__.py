@@ -8,9 +8,9 @@ from typing import NamedTuple
 from numpy.typing import NDArray
 
 from bgpipe.files import arrays, bart, pictures, tables
-from bgpipe.files.measurement import Measurement, Selection
+from bgpipe.files.measurement import Measurement, Selection, TooManySamples
 
-__all__ = ["Measurement", "Selection", "format_of", "read"]
+__all__ = ["Measurement", "Selection", "count_samples", "format_of", "read"]
 
 
 class Format(NamedTuple):
@@ -61,3 +61,16 @@ def read(path: Path, selection: Selection | None = None) -> Measurement:
         raise ValueError(
             f"cannot read {path} as {kind.name}: {error or type(error).__name__}"
         ) from error
+
+
+def count_samples(path: Path, variable: str | None = None) -> int:
+    """Return about how many samples a file holds, from its header or else from its size."""
+    kind = FORMATS.get(path.suffix.lower())
+    try:
+        if kind and kind.name not in ("table", "wav"):  # their readers know only a lower bound
+            kind.read(path, Selection(variable, max_samples=0))
+    except TooManySamples as refusal:
+        return refusal.count
+    except Exception:  # reading it in earnest will say what is wrong
+        pass
+    return path.stat().st_size // 2

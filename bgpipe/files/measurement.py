@@ -10,6 +10,17 @@ from numpy.typing import NDArray
 MAX_SAMPLES = 2**28
 
 
+class TooManySamples(ValueError):
+    """A file declares more samples than were allowed."""
+
+    def __init__(self, count: int, limit: int) -> None:
+        super().__init__(
+            f"it declares {count:,} samples, over the limit of {limit:,}; "
+            "--max-samples raises the limit"
+        )
+        self.count = count
+
+
 @dataclass(frozen=True)
 class Measurement:
     """Samples as they were stored, with what it takes to write a result back in kind.
@@ -58,10 +69,7 @@ class Selection:
     def admit(self, shape: Collection[int]) -> None:
         """Refuse a declared shape that is past the limit."""
         if (count := prod(map(int, shape))) > self.max_samples:
-            raise ValueError(
-                f"it declares {count:,} samples, over the limit of {self.max_samples:,}; "
-                "--max-samples raises the limit"
-            )
+            raise TooManySamples(count, self.max_samples)
 
     def pick(self, shapes: dict[str, tuple[int, ...]]) -> str:
         """Return the name of the array to read, having admitted its shape."""

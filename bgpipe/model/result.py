@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import xarray as xr
 
-FORMAT_VERSION = 1  # of every netCDF file that bgpipe writes
+FORMAT_VERSION = 2  # of every netCDF file that bgpipe writes
 
 
 @dataclass(eq=False, repr=False)

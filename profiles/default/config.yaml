@@ -1,3 +1,4 @@
 # Snakemake applies this to every run.
-force-use-threads: true # a rule only waits for a worker, so it needs no Snakemake of its own
 scheduler: greedy # jobs take one core each, which leaves a solver nothing to optimise
+rerun-incomplete: true # so that the plain command resumes a run that was killed
+show-failed-logs: true

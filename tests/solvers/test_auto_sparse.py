@@ -6,6 +6,7 @@ import pytest
 from helpers import noisy, ricker, snr, spikes
 from numpy.testing import assert_allclose
 from scipy import linalg, ndimage, sparse, special, stats
+from scipy.sparse.linalg import aslinearoperator
 from sklearn.linear_model import LassoCV
 
 import bgpipe
@@ -154,3 +155,15 @@ def test_it_says_when_it_has_not_converged(rng):
     assert not result.converged
     assert "NOT converged" in repr(result)
     assert [row["iteration"] for row in seen] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csc_array, aslinearoperator])
+def test_columns_that_share_a_mean_do_as_well_as_centred_ones(rng, kind):
+    gaps = []
+    for _ in range(10):
+        A, x = 1.0 * (rng.random((64, 128)) < 0.5), np.zeros(128)
+        x[rng.choice(128, 8, replace=False)] = rng.uniform(0.3, 2, 8)
+        y = rng.normal(A @ x, 0.05)
+        centred = bgpipe.solve(A - A.mean(0), y - y.mean())
+        gaps.append(snr(x, bgpipe.solve(kind(A), y).x) - snr(x, centred.x))
+    assert np.mean(gaps) > -0.5

@@ -13,7 +13,7 @@ import bgpipe
 from bgpipe.cli import main
 from bgpipe.solvers.mcmc.chains import Chains
 from bgpipe.solvers.mcmc.hyper import Hyperparameters
-from bgpipe.study import frame_denoise
+from bgpipe.studies.frame_denoise import experiment as frame_denoise
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
 PRIOR = {"exponents": (0.8, 2.5), "scales": (0.5, 2.0)}
@@ -110,9 +110,8 @@ def test_the_move_with_tv_matches_importance_sampling(rng, shape):
 
 @pytest.fixture(scope="module")
 def picture():
-    cell = {"image": "camera", "delta": 30}
-    data = frame_denoise.simulate(cell, {"side": 64}, np.random.default_rng(0))
-    return data["truth"][:61, :62], data["y"][:61, :62]
+    trial = frame_denoise.simulate(np.random.default_rng(0), "camera", 30, 64, ["db4", "db2"], 2)
+    return trial.signal[:61, :62], trial.problem.y[:61, :62]
 
 
 @pytest.mark.parametrize("tv", [False, True])

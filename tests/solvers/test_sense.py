@@ -13,8 +13,8 @@ import bgpipe
 from bgpipe.cli import main
 from bgpipe.model.sense import Encoding
 from bgpipe.solvers.mri.scan import DataTerm
-from bgpipe.study import mri
-from bgpipe.study.pictures import load_picture
+from bgpipe.studies.sense import experiment as mri
+from bgpipe.studies.shared.pictures import load_picture
 
 METHODS = ["ml", "tikhonov", "tv", "wavelet", "wavelet_tv", "auto"]
 
@@ -123,8 +123,7 @@ def test_ppxas_iterates_are_pyproximals(rng):
     ("method", "floor"), [("tv", 23), ("wavelet", 23.3), ("wavelet_tv", 23.9), ("auto", 24.4)]
 )
 def test_each_method_tunes_itself_on_the_slides_problem(rng, method, floor):
-    cell, settings = {"image": "brain", "R": 4, "isnr": 31.9}, {"coils": 8, "calibration": 0}
-    trial = mri.pose(mri.simulate(cell, settings, rng), cell, settings)
+    trial = mri.simulate(rng, "brain", R=4, isnr=31.9, coils=8, calibration=0)
     scan = trial.problem.kspace, trial.problem.maps
     assert snr(trial.signal, bgpipe.sense(*scan, method="ml").x) == pytest.approx(13.7, abs=0.15)
     result = bgpipe.sense(*scan, method=method)

@@ -6,7 +6,8 @@ import shutil
 import pytest
 import xarray as xr
 import yaml
-from pipeline import ROOT, Checkout
+from helpers import snr
+from pipeline import ROOT, Project
 
 import bgpipe
 from bgpipe.cli import main
@@ -21,9 +22,9 @@ def example(language):
 @pytest.fixture(scope="module")
 def repo(tmp_path_factory):
     config = yaml.safe_load((ROOT / "reference/config.yaml").read_text())
-    checkout = Checkout(tmp_path_factory.mktemp("repo"), config)
-    checkout.build("results/denoise.nc", "results/deconvolve.nc")
-    return checkout
+    project = Project(tmp_path_factory.mktemp("repo"), config)
+    project.build("results/denoise.nc", "results/deconvolve.nc")
+    return project
 
 
 @pytest.fixture
@@ -42,13 +43,19 @@ def test_this_machine_reproduces_the_reference_results(compare):
     assert "Only in" not in text
 
 
-def test_results_of_format_1_open_whole():
-    study = bgpipe.open_study("deconvolve", ROOT / "tests/stored/format-1")
-    assert study.osnr.dims == ("p", "isnr", "eta", "seed", "method")
-    assert study.osnr.notnull().all()
-    assert (
-        study.sweep_osnr.sel({"method": "iht"}).max("lam").equals(study.osnr.sel({"method": "iht"}))
-    )
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_results_open_whole_and_rebuild(version):
+    folder = ROOT / f"tests/stored/format-{version}"
+    for path in folder.glob("*.nc"):
+        study = bgpipe.open_study(path.stem, folder)
+        assert study.format_version == version
+        xr.testing.assert_equal(study, xr.load_dataset(path))
+        first = {axis: study[axis].values[0].item() for axis in study.osnr.dims[:-1]}
+        for method in study.method.values:
+            run = bgpipe.rebuild_run(path.stem, method, results=folder, **first)
+            stored = study.osnr.sel(first | {"method": method}).item()
+            assert snr(run.signal, run.estimate.x) == pytest.approx(stored, abs=0.05)
+    assert (folder / "deconvolve.nc").exists()
 
 
 def test_a_difference_past_the_tolerance_fails_and_lone_runs_are_named(compare, tmp_path):

@@ -4,16 +4,16 @@ import numpy as np
 import tifffile
 from helpers import noisy
 from numpy.testing import assert_allclose
-from pipeline import Checkout
+from pipeline import Project
 
 import bgpipe
 
 
 def test_files_are_restored_and_tabulated_incrementally(tmp_path, rng):
     groups = {"cells": {"files": "raw data/*.tif", "psf": "my psf.npy"}}
-    repo = Checkout(tmp_path, {"seeds": 1, "studies": {}, "measurements": groups})
+    repo = Project(tmp_path, {"seeds": 1, "studies": {}, "measurements": groups})
     frames = noisy(rng, np.cumsum(np.ones((3, 24, 24)), axis=1), 20)
-    names = ["l'été $HOME; `x`.tif", 'b "{2}" [1].tif', "c.tif"]
+    names = ["l'été $HOME; `x`.tif", 'b, "{2}" <a> [1].tif', "c.tif"]
     (tmp_path / "raw data").mkdir()
     np.save(tmp_path / "my psf.npy", psf := bgpipe.gaussian_psf(0.5))
     for name, frame in zip(names[:2], frames, strict=False):

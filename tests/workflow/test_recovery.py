@@ -1,25 +1,24 @@
 """Whatever stops the pipeline, resuming ends with a clean run's numbers."""
 
-import json
 import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
 import xarray as xr
-from pipeline import Checkout
+from pipeline import Project
 
-RESUME = "results/deconvolve.nc", "--rerun-incomplete", "--nolock"
+RESUME = ("results/deconvolve.nc",)
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     study = {"p": 0.02, "isnr": 10, "eta": [0.2, 0.4], "shape": [64, 64], "block": 2}
-    repo = Checkout(tmp_path_factory.mktemp("repo"), {"seeds": 4, "studies": {"deconvolve": study}})
+    repo = Project(tmp_path_factory.mktemp("repo"), {"seeds": 4, "studies": {"deconvolve": study}})
     repo.build(*RESUME)
     return repo, repo.study("deconvolve").drop_vars("seconds")
 
@@ -35,31 +34,30 @@ def repo(built):
 
 def test_twenty_kills_leave_only_whole_files(repo, rng):
     for moment in rng.uniform(0.8, 3.2, 20):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen(
-            repo.command(*RESUME), cwd=repo.folder, start_new_session=True, **quiet
-        )
+        process = repo.start(*RESUME)
         time.sleep(moment)
         os.killpg(process.pid, signal.SIGKILL)
-        if process.wait() == 0:  # it had finished, so give the next kill something to hit
+        process.communicate()
+        if process.returncode == 0:  # it had finished, so give the next kill something to hit
             shutil.rmtree(repo.folder / "results")
         for path in (repo.folder / "results").rglob("*.nc"):
             assert xr.load_dataset(path)["y" if path.stem == "data" else "osnr"].notnull().all()
 
 
-def test_a_failed_write_leaves_no_result(repo):
-    output = "runs/deconvolve/p=0.02/isnr=10/eta=0.2/seeds=0-1/data.nc"
-    repo.snakemake(*RESUME, "--dry-run")
-    folder = (repo.folder / "results" / output).parent
-    folder.mkdir(parents=True)
-    done = subprocess.run(
-        [sys.executable, "-m", "bgpipe.study.running.worker"],
-        input=json.dumps([f"results/.jobs/{output}.json", "results/log"]),
-        cwd=repo.folder,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
-    )
-    assert done.stdout == "1\n"
-    assert "NetCDF: HDF error" in (repo.folder / "results/log").read_text()
+def test_a_printed_command_runs_by_hand_and_a_failed_write_leaves_no_result(repo):
+    output = "results/runs/deconvolve/p=0.02/isnr=10/eta=0.2/seeds=0-1/data.nc"
+    printed = repo.snakemake(output, "--dry-run", "--printshellcmds").stdout
+    command = re.search(r"Shell command: (.*) > ", printed)[1]
+    (folder := (repo.folder / output).parent).mkdir(parents=True)
+
+    def run(limit):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+        options = {"cwd": repo.folder, "capture_output": True, "text": True, "preexec_fn": cap}
+        return subprocess.run(command, shell=True, **options)
+
+    assert "NetCDF: HDF error" in run(20_000).stderr
     assert not list(folder.iterdir())
+    assert run(10**9).returncode == 0
+    assert output.removeprefix("results/") not in repo.build(*RESUME)

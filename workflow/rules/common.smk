@@ -1,26 +1,16 @@
-from bgpipe.study.running.launch import launch
+import re
 
 
-def job_inputs(output):
-    """The job's description, and the files that it reads."""
-
-    def inputs(wildcards):
-        job = plan.job(output.format(**wildcards))
-        return {"job": job.description, "files": job.inputs}
-
-    return unpack(inputs)
+pathvars:
+    results=plan.results,
 
 
-def memory(output):
-    return lambda wildcards, attempt: attempt * plan.job(output.format(**wildcards)).cost.mem_mb
-
-
-def minutes(output):
-    return lambda wildcards, attempt: attempt * plan.job(output.format(**wildcards)).cost.minutes
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 wildcard_constraints:
     block=r".+/seeds=\d+-\d+",
     method=r"(?!data\.nc)[^/]+",
-    study="|".join(Studies.model_fields),
-    figure="|".join(FIGURES),
+    study=one_of(plan.studies),
+    figure=one_of(plan.figures),

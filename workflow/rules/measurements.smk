@@ -1,36 +1,68 @@
-# A restored file's name includes its extension, so its summary and its figure add theirs to it.
-SUMMARY = "results/measurements/{restored}.json"
-PARAMETERS = "results/measurements.csv"
+from bgpipe.pipeline.binding.rules import PLAIN
+from bgpipe.pipeline.freshness.stamps import digest_of
+
+PARAMETERS = "<results>/measurements.csv"
+tables = pipeline.jobs(PARAMETERS)
+
+# A wildcard with a comma, a quote or a $ does not survive a cluster's command line.
+# So a file with such a name gets this rule to itself, with no wildcard.
+odd = {"restore_" + digest_of(n): n for n in plan.restored if not re.fullmatch(PLAIN, n)}
 
 
-use rule simulate as restore with:
+wildcard_constraints:
+    restored=PLAIN + r"(?<!\.json)(?<!\.plot\.png)",
+
+
+for name, restored in ({"restore": "{restored}"} | odd).items():
+    # A restored file's name includes its extension, so its figure and its summary add theirs.
+    RESTORED = f"<results>/measurements/{restored}"
+    restorations = pipeline.jobs(f"{RESTORED}.json")
+
+    rule:
+        name:
+            name
+        input:
+            restorations.sources,
+        output:
+            restored=RESTORED,
+            plot=report(f"{RESTORED}.plot.png", category=pipeline.category("Measurements")),
+            record=f"{RESTORED}.json",
+        log:
+            f"<results>/logs/measurements/{restored}.log",
+        params:
+            python=restorations.python,
+            job=restorations.order,
+        resources:
+            mem_mb=restorations.mem_mb,
+            runtime=restorations.runtime,
+        group:
+            restorations.group
+        conda:
+            restorations.environment
+        shell:
+            "{params.python} -m bgpipe.pipeline restore --job {params.job:q} "
+            "--output {output.restored:q} {output.plot:q} --record {output.record:q} > {log:q} 2>&1"
+
+
+rule tabulate:
     input:
-        job_inputs(SUMMARY),
+        tables.inputs,
     output:
-        SUMMARY,
-        "results/measurements/{restored}",
-        report("results/measurements/{restored}.plot.png", category="Measurements"),
+        table=report(PARAMETERS, category=pipeline.category("Measurements")),
+        record="<results>/.records/measurements.json",
     log:
-        "results/logs/measurements/{restored}.log",
-    resources:
-        mem_mb=memory(SUMMARY),
-        runtime=minutes(SUMMARY),
-    wildcard_constraints:
-        restored=r".+(?<!\.json)(?<!\.plot\.png)",
-
-
-use rule simulate as tabulate with:
-    input:
-        job_inputs(PARAMETERS),
-    output:
-        report(PARAMETERS, category="Measurements"),
-    log:
-        "results/logs/measurements.log",
-    resources:
-        mem_mb=memory(PARAMETERS),
-        runtime=minutes(PARAMETERS),
+        "<results>/logs/measurements.log",
+    params:
+        python=tables.python,
+        job=tables.order,
+    localrule: True
+    conda:
+        tables.environment
+    shell:
+        "{params.python} -m bgpipe.pipeline tabulate --job {params.job:q} "
+        "--input {input:q} --output {output.table:q} --record {output.record:q} > {log:q} 2>&1"
 
 
 rule measurements:
     input:
-        lambda wildcards: plan.measurements(),
+        plan.target("measurements"),

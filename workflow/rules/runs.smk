@@ -1,31 +1,76 @@
-DATA = "results/runs/{block}/data.nc"
-RUN = "results/runs/{block}/{method}.nc"
+# Each job takes one thread, because sums differ in their last bits between thread counts.
+DATA = "<results>/runs/{block}/data.nc"
+RUN = "<results>/runs/{block}/{method}.nc"
+SCORES = "<results>/scores/{block}.nc"
+
+simulations, estimates, scorings = map(pipeline.jobs, [DATA, RUN, SCORES])
 
 
-# Every other rule derives from this one. The numerical libraries are held to `threads`,
-# which is 1 because sums differ in their last bits between thread counts.
 rule simulate:
     input:
-        job_inputs(DATA),
+        simulations.sources,
     output:
         DATA,
     log:
-        "results/logs/{block}/data.log",
-    threads: 1
+        "<results>/logs/{block}/data.log",
+    params:
+        python=simulations.python,
+        job=simulations.order,
     resources:
-        mem_mb=memory(DATA),
-        runtime=minutes(DATA),
-    run:
-        launch(input.job, log[0], threads, resources.tmpdir)
+        mem_mb=simulations.mem_mb,
+        runtime=simulations.runtime,
+    group:
+        simulations.group
+    conda:
+        simulations.environment
+    shell:
+        "{params.python} -m bgpipe.pipeline simulate --job {params.job:q} "
+        "--output {output:q} > {log:q} 2>&1"
 
 
-use rule simulate as estimate with:
+rule estimate:
     input:
-        job_inputs(RUN),
+        data=DATA,
+        lam_from=estimates.runs,
+        sources=estimates.sources,
     output:
         RUN,
     log:
-        "results/logs/{block}/{method}.log",
+        "<results>/logs/{block}/{method}.log",
+    params:
+        python=estimates.python,
+        job=estimates.order,
     resources:
-        mem_mb=memory(RUN),
-        runtime=minutes(RUN),
+        mem_mb=estimates.mem_mb,
+        runtime=estimates.runtime,
+    group:
+        estimates.group
+    conda:
+        estimates.environment
+    shell:
+        "{params.python} -m bgpipe.pipeline estimate --job {params.job:q} "
+        "--input {input.data:q} {input.lam_from:q} --output {output:q} > {log:q} 2>&1"
+
+
+rule score:
+    input:
+        data=DATA,
+        runs=scorings.runs,
+        sources=scorings.sources,
+    output:
+        SCORES,
+    log:
+        "<results>/logs/scores/{block}.log",
+    params:
+        python=scorings.python,
+        job=scorings.order,
+    resources:
+        mem_mb=scorings.mem_mb,
+        runtime=scorings.runtime,
+    group:
+        scorings.group
+    conda:
+        scorings.environment
+    shell:
+        "{params.python} -m bgpipe.pipeline score --job {params.job:q} "
+        "--input {input.data:q} {input.runs:q} --output {output:q} > {log:q} 2>&1"

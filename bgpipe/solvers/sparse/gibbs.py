@@ -1,6 +1,5 @@
 """The Bernoulli-Gaussian posterior by sampling, where correlated columns trap the mean field."""
 
-from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -35,6 +34,7 @@ class Chain:
         self.norms = columns.squared_norms(self.whole)
         self.unseen = np.flatnonzero(columns.seen(problem) == 0)
         self._min_ridge = _MIN_RIDGE * self.norms.max()
+        self._most_var_x = 1e3 * start.theta.var_x
         self.rng = np.random.default_rng(0)
         self.law = Posterior.zeros(self.x.size)
         self._set_gram()
@@ -47,12 +47,17 @@ class Chain:
         per_site = self.theta.p * np.diff(self.gram.stencils.bounds).mean()
         return per_site < 100 or per_site * self.x.size < _MAX_SWEEP_COST
 
-    def run(self, n_sweeps: int, inclusion: NDArray, monitor: Monitor) -> Belief:
-        """Sweep, with more moves where `inclusion` is high, and average the conditional laws."""
+    def run(self, n_sweeps: int, inclusion: NDArray, monitor: Monitor) -> Belief | None:
+        """Sweep, with more moves where `inclusion` is high, and average the conditional laws.
+
+        The result is None if the Gram matrix's dropped entries, or rounding, carry the chain away.
+        """
         mean, square, included = total = np.zeros((3, self.x.size))
         scalars = np.zeros(4)
         for _ in range(n_sweeps):
             correlation = self._update_parameters()
+            if not self.theta.var_x <= self._most_var_x:
+                return None
             mean += self.law.mean
             square += self.law.variance + self.law.mean**2
             included += self.law.inclusion
@@ -106,11 +111,6 @@ class Chain:
         return np.minimum(shape, round(sites ** (1 / max(1, int(np.sum(shape > 1))))))
 
 
-def _is_plausible(theta: Theta, start: Theta) -> bool:
-    """Say whether rounding has not carried the chain away, as it might on noiseless data."""
-    return theta.var_x <= 1e3 * start.var_x
-
-
 def refine(
     problem: Problem, start: Belief, var_e: float | None, max_sweeps: int, monitor: Monitor
 ) -> Belief | None:
@@ -131,15 +131,15 @@ def refine(
     assert chain.gram is not None
     length = max(6, round(length * chain.gram.coherence**2))
     latest = chain.run(length, start.law.inclusion, monitor)
+    if latest is None:
+        return None
     spent, agreed = length, False
     while not agreed and spent + length * 3 // 2 <= max_sweeps:
         length = length * 3 // 2
         earlier, latest = latest, chain.run(length, latest.law.inclusion, monitor)
         spent += length
-        if not _is_plausible(latest.theta, start.theta):
-            return replace(
-                earlier if _is_plausible(earlier.theta, start.theta) else start, converged=False
-            )
+        if latest is None:
+            return earlier
         mean, variance, inclusion = (
             (a + b) / 2 for a, b in zip(earlier.law, latest.law, strict=True)
         )

@@ -14,6 +14,7 @@ from bgpipe.model.result import Result
 from bgpipe.solvers import em
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse.belief import Belief
+from bgpipe.solvers.sparse.shared_mean import turned_down
 
 _MAX_DENSE_ENTRIES = 20_000_000  # an operator this small is written out, to get its exact columns
 _MAX_ROUGH_ITER = 500
@@ -35,8 +36,9 @@ def restore(
     elif problem.is_denoising:
         belief, typical = _denoise(problem, var_e, max_iter, tol, monitor), 1.0
     else:
-        norms = columns.squared_norms(problem)
-        belief = _invert(problem, norms, var_e, max_iter, tol, monitor)
+        posed = problem if problem.matrix is None else turned_down(problem)
+        norms = columns.squared_norms(posed)
+        belief = _invert(posed, norms, var_e, max_iter, tol, monitor)
         typical = float(np.median(norms[norms > 1e-9 * norms.max()]))
 
     # IHT thresholds s·Hᵀ(y − Hx), which is s·d times what a column of squared norm d is judged on.

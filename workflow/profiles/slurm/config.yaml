@@ -6,9 +6,8 @@ retries: 2 # memory and run time grow with each attempt
 latency-wait: 60 # seconds for a shared file system to show an output
 rerun-incomplete: true
 
-# Three blocks of seeds, each with its data and all its methods, make one submission.
-groups: {simulate: runs, estimate: runs, restore: files}
-group-components: {runs: 3, files: 20}
+# Light jobs share a submission: so many blocks of seeds, or so many files.
+group-components: {runs: 3, scores: 20, files: 20}
 
 # default-resources:
 #   slurm_partition: short

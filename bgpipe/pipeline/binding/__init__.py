@@ -1,0 +1,1 @@
+"""What joins a plan to Snakemake: the rules' functions, reruns, locks and failures."""

@@ -1,0 +1,1 @@
+"""The configuration, validated once before anything is planned."""

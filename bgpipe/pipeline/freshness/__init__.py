@@ -1,0 +1,1 @@
+"""What a job depends on, and whether a stored result is the work of all that."""

@@ -1,0 +1,17 @@
+"""The job that restores one of the configuration's measurement files."""
+
+from pathlib import Path
+from typing import Any
+
+from bgpipe.measurements.restoration import Request, restore
+
+
+def run(settings: dict[str, Any], inputs: list[str], outputs: list[str]) -> dict[str, Any]:
+    """Write the restored file and its figure, and return the summary."""
+    restored, plot = map(Path, outputs)
+    request = settings["request"] | {"output": restored, "plot": plot}
+    request |= {name: Path(request[name]) for name in ("input", "psf") if name in request}
+    try:
+        return restore(Request(**request))
+    except (ValueError, TypeError) as error:
+        raise SystemExit(f"bgpipe: {error}") from None

@@ -1,0 +1,47 @@
+"""The memory and run time that jobs ask a cluster for on their first attempt."""
+
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+from bgpipe.pipeline.freshness.stamps import remembered
+
+_HELD_BYTES = 48  # for each stored sample of a block
+_WORKING_BYTES = 400  # for each sample of a study's run, by its hungriest method
+_RESTORING_BYTES = 190  # for each sample of a measurement
+_TIME_MARGIN = 5
+
+
+class Cost(NamedTuple):
+    """A job's resources; the default suits one that only starts Python."""
+
+    mem_mb: int = 500
+    minutes: int = 5
+
+    @classmethod
+    def of_runs(cls, held: float, working: float, seconds: float) -> "Cost":
+        """Allow for `held` stored samples, the work space of `working` more, and the time."""
+        return cls._of(_HELD_BYTES * held + _WORKING_BYTES * working, seconds)
+
+    @classmethod
+    def of_restoring(cls, samples: int) -> "Cost":
+        """Allow for restoring a file."""
+        return cls._of(_RESTORING_BYTES * samples, 4e-6 * samples)
+
+    @classmethod
+    def _of(cls, size: float, seconds: float) -> "Cost":
+        base = cls()
+        return cls(base.mem_mb + ceil(size / 1e6), base.minutes + ceil(_TIME_MARGIN * seconds / 60))
+
+    @property
+    def is_light(self) -> bool:
+        """Whether several such jobs, side by side, fit an ordinary node and a short queue."""
+        return self.mem_mb <= 2000 and self.minutes <= 60
+
+
+@remembered
+def samples_in(file: str, variable: str = "") -> int:
+    """Return about how many samples a file holds."""
+    from bgpipe import files
+
+    return files.count_samples(Path(file), variable or None)

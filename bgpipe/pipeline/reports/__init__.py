@@ -1,0 +1,1 @@
+"""What is read from finished studies: rankings, figures, claims and comparisons."""

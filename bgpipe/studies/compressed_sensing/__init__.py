@@ -1,0 +1,1 @@
+"""Exactly sparse vectors behind random matrices, and where their recovery succeeds."""

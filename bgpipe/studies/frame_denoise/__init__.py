@@ -1,0 +1,1 @@
+"""The slides' experiment on denoising: a small picture in uniform noise."""

@@ -1,0 +1,1 @@
+"""The slides' experiment on hyperparameters: draw them, draw a signal, and find them again."""

@@ -1,0 +1,1 @@
+"""A blurred picture: the paper's Figure 6."""

@@ -1,0 +1,1 @@
+"""A picture in noise: the paper's Figure 3."""

@@ -1,0 +1,1 @@
+"""Real noisy files beside their references."""

@@ -1,0 +1,26 @@
+"""Blur and noise as the paper applies them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgpipe.model.convolution import gaussian_psf
+from bgpipe.model.problem import Problem
+
+
+def gaussian(eta: float, ndim: int) -> NDArray | None:
+    """Return the Gaussian kernel of variance η, or None for no blur."""
+    return gaussian_psf(eta, ndim) if eta else None
+
+
+def blurred(signal: NDArray, psf: NDArray | None) -> NDArray:
+    """Convolve periodically."""
+    return Problem(signal, psf).operator.matvec(signal.ravel()).reshape(signal.shape)
+
+
+def noisy(clean: NDArray, isnr: float, rng: np.random.Generator) -> tuple[NDArray, dict[str, Any]]:
+    """Add noise of variance ``‖Hx‖²/(N·10^(iSNR/10))``; also return that, and the draw's own."""
+    var_e = np.mean(clean**2) / 10 ** (isnr / 10)
+    noise = np.sqrt(var_e) * rng.standard_normal(clean.shape)
+    return clean + noise, {"var_e": var_e, "var_e_real": np.mean(noise**2)}

@@ -1,1 +1,0 @@
-"""What is read from finished studies: claims, leaderboards and comparisons."""

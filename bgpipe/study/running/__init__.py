@@ -1,1 +1,0 @@
-"""The workers, and the jobs that simulate, estimate and collect."""
