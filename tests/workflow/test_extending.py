@@ -51,10 +51,10 @@ def test_stored_results_open_whole_and_rebuild(version):
         assert study.format_version == version
         xr.testing.assert_equal(study, xr.load_dataset(path))
         first = {axis: study[axis].values[0].item() for axis in study.osnr.dims[:-1]}
-        for method in study.method.values:
+        for method in {*study.method.values} - {"auto"}:  # which improves between releases
             run = bgpipe.rebuild_run(path.stem, method, results=folder, **first)
             stored = study.osnr.sel(first | {"method": method}).item()
-            assert snr(run.signal, run.estimate.x) == pytest.approx(stored, abs=0.05)
+            assert snr(run.signal, run.estimate.x) == pytest.approx(stored, abs=1e-3)
     assert (folder / "deconvolve.nc").exists()
 
 

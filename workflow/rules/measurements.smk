@@ -6,11 +6,11 @@ tables = pipeline.jobs(PARAMETERS)
 
 # A wildcard with a comma, a quote or a $ does not survive a cluster's command line.
 # So a file with such a name gets this rule to itself, with no wildcard.
-odd = {"restore_" + digest_of(n): n for n in plan.restored if not re.fullmatch(PLAIN, n)}
+odd = {f"restore_{digest_of(n)}": n for n in plan.restored if not re.fullmatch(PLAIN, n)}
 
 
 wildcard_constraints:
-    restored=PLAIN + r"(?<!\.json)(?<!\.plot\.png)",
+    restored=rf"{PLAIN}(?<!\.json)(?<!\.plot\.png)",
 
 
 for name, restored in ({"restore": "{restored}"} | odd).items():
