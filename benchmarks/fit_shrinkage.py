@@ -1,4 +1,4 @@
-"""Fit the constants of the image model, ``bgpipe.solvers.natural.tunings``.
+"""Fit the constants of the image model, ``bgpipe.priors.tunings``.
 
     python benchmarks/fit_shrinkage.py NDIM {denoise,deconvolve} [TAPS]
 
@@ -7,16 +7,17 @@ None of these pictures or signals is used to report accuracy.
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage, signal
 from skimage import color, data
 
-from bgpipe import Problem, gaussian_psf
+from bgpipe import Noise, Problem, gaussian_psf
+from bgpipe.priors.shrinkage import Rule
+from bgpipe.priors.tunings import TUNINGS, Schedule, Tuning
 from bgpipe.solvers.monitor import Monitor
-from bgpipe.solvers.natural.restore import restore
-from bgpipe.solvers.natural.shrinkage import Rule
-from bgpipe.solvers.natural.tunings import TUNINGS, Schedule, Tuning
+from bgpipe.solvers.restoration.restore import restore
 
 NAMES = "astronaut astronaut coins chelsea coffee coffee rocket brick immunohistochemistry text"
 PICTURES = [getattr(data, name)() for name in NAMES.split()] + [*data.stereo_motorcycle()[:2]]
@@ -81,7 +82,10 @@ def main(ndim, job, taps=None):
 
     def error(one, logs):
         x, problem, var_e = one
-        return (restore(problem, var_e, 99, Monitor(), tuning(logs)).x - x).ravel()
+        noise = Noise(var_e)
+        return (
+            restore(replace(problem, noise=noise), noise, 99, Monitor(), tuning(logs)).x - x
+        ).ravel()
 
     def loss(logs):
         return np.mean([10 * np.log10(np.mean(error(one, logs) ** 2)) for one in cases])

@@ -7,27 +7,28 @@ __version__ = "0.3.0"
 
 # Loaded on first use, so that a job or `--help` pays only for what it needs.
 _HOMES = {
-    "Box": "model.penalties",
+    "Box": "priors.penalties",
     "Claim": "pipeline.reports.verdicts",
     "Frame": "model.frames",
     "FrameProblem": "model.hierarchy",
-    "Power": "model.penalties",
+    "Noise": "model.noise",
+    "Power": "priors.penalties",
     "Problem": "model.problem",
     "Result": "model.result",
     "SenseProblem": "model.sense",
     "Trial": "pipeline.trial",
-    "TotalVariation": "model.penalties",
-    "deconvolve": "api",
-    "denoise": "api",
+    "TotalVariation": "priors.penalties",
+    "deconvolve": "api.functions",
+    "denoise": "api.functions",
     "gaussian_psf": "model.convolution",
-    "lambda_path": "api",
-    "map_frame": "api",
+    "lambda_path": "api.functions",
+    "map_frame": "api.functions",
     "open_study": "lookup",
     "ppxa": "solvers.ppxa",
     "rebuild_run": "lookup",
-    "sample_frame": "api",
-    "sense": "api",
-    "solve": "api",
+    "sample_frame": "api.functions",
+    "sense": "api.functions",
+    "solve": "api.functions",
 }
 __all__ = list(_HOMES)
 

@@ -6,15 +6,15 @@ from typing import Any
 
 SPARSE = {
     "auto": "bgpipe.solvers.auto:auto",
-    "em": "bgpipe.solvers.em:em",
-    "mmap": "bgpipe.solvers.em:mmap",
+    "em": "bgpipe.solvers.paper.em:em",
+    "mmap": "bgpipe.solvers.paper.em:mmap",
     "mcmc": "bgpipe.solvers.mcmc.sample:denoise",
-    "iht": "bgpipe.solvers.thresholding:iht",
-    "fista": "bgpipe.solvers.thresholding:fista",
+    "iht": "bgpipe.solvers.paper.thresholding:iht",
+    "fista": "bgpipe.solvers.paper.thresholding:fista",
 }
 PATHS = {
-    "iht": "bgpipe.solvers.thresholding:iht_path",
-    "fista": "bgpipe.solvers.thresholding:fista_path",
+    "iht": "bgpipe.solvers.paper.thresholding:iht_path",
+    "fista": "bgpipe.solvers.paper.thresholding:fista_path",
 }
 SENSE = {
     "ml": "bgpipe.solvers.mri.linear:ml",

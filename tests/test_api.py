@@ -15,7 +15,7 @@ from scipy import ndimage
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import bgpipe
-from bgpipe.solvers.natural import shrinkage
+from bgpipe.priors import shrinkage
 
 METHODS = [{}, {"method": "em"}, {"method": "em", "basis": "db4"}, {"method": "fista", "lam": 0.1}]
 
@@ -117,13 +117,23 @@ def holes(value):
     ("y", "options", "error", "message"),
     [
         (
-            holes(np.nan),
+            holes(-np.inf),
             {},
             ValueError,
-            r"y has 2 NaN or infinite samples, at index \[2, 3\], \[5, 1\]",
+            r"y has 2 infinite samples, at index \[2, 3\], \[5, 1\]",
         ),
-        (holes(-np.inf), {}, ValueError, "2 NaN or infinite"),
-        (np.ma.masked_equal(holes(7), 7), {}, ValueError, r"2 masked samples, at index \[2, 3\]"),
+        (holes(np.nan), {"method": "em"}, ValueError, "EM needs white noise and every sample"),
+        (
+            holes(2),
+            {"method": "iht", "lam": 1, "noise": bgpipe.Noise(1, 1)},
+            ValueError,
+            "white noise",
+        ),
+        (holes(2) * np.nan, {}, ValueError, "every sample of y is missing"),
+        (holes(2), {"psf": holes(np.nan)}, ValueError, "psf has 2 NaN"),
+        (holes(2), {"mask": np.ones(4, bool)}, ValueError, "mask has shape"),
+        (holes(2), {"noise": "pink"}, ValueError, "noise must be one of"),
+        (holes(2), {"var_e": holes(0)}, ValueError, "var_e must be above 0"),
         (np.ones((20, 20, 3)), {}, ValueError, "channel_axis"),
         (np.ones(9) * 1j, {}, TypeError, "complex"),
         (np.ones((0, 4)), {}, ValueError, "empty"),
@@ -158,9 +168,9 @@ def test_a_bad_matrix_is_refused(A, message):
 
 
 def test_channels_are_restored_one_by_one(rng):
-    y = np.stack([noisy(rng, scene((30, 40)), isnr) for isnr in (10, 20, 30)], axis=-1)
+    y = np.stack([noisy(rng, scene((30, 40)), isnr) for isnr in (10, 20, 30, 40)], axis=-1)
     result = bgpipe.denoise(y, channel_axis=-1)
-    for channel in range(3):
+    for channel in range(4):
         alone = bgpipe.denoise(y[..., channel])
         assert np.array_equal(result.x[..., channel], alone.x)
         assert result.params["var_e"][channel] == alone.params["var_e"]
@@ -174,8 +184,13 @@ def test_a_data_arrays_labels_survive_a_round_trip(rng, tmp_path, options):
     result.to_xarray().to_netcdf(tmp_path / "result.nc")
     stored = xr.load_dataset(tmp_path / "result.nc")
     xr.testing.assert_identical(stored.x, y.copy(data=result.x).rename("x"))
-    assert stored.format_version == 1
-    assert stored.converged == result.converged
+    assert stored.format_version == 2
+    assert stored.status == result.status
+    assert (
+        np.isnan(stored.converged)
+        if result.converged is None
+        else stored.converged == result.converged
+    )
 
 
 def test_an_axis_called_x_keeps_its_coordinate(rng):
@@ -228,10 +243,10 @@ def test_results_share_no_memory(rng):
 def test_threads_and_tiles_change_nothing(rng, monkeypatch, options):
     y, results = noisy(rng, scene((1100, 1000)), 15), []
     for count in (1, 2):
-        monkeypatch.setattr("bgpipe.model.threads.count", lambda count=count: count)
+        monkeypatch.setattr("bgpipe.kernels.threads.count", lambda count=count: count)
         results.append(bgpipe.denoise(y, **options).x)
     assert np.array_equal(*results)
-    monkeypatch.setattr("bgpipe.model.threads.LARGE", 10**9)
+    monkeypatch.setattr("bgpipe.kernels.threads.LARGE", 10**9)
     monkeypatch.setitem(shrinkage._TILE_SIDE, 2, 10**4)
     untiled = bgpipe.denoise(y, **options).x
     assert np.std(untiled - results[0]) < 0.17 * np.std(scene(y.shape) - results[0])

@@ -115,7 +115,7 @@ def test_jpeg_and_matlab_73_are_read(run):
 
 
 @pytest.mark.parametrize("kind", ["png", "tif"])
-def test_deep_colour_is_restored_by_channel_and_alpha_is_kept(run, kind):
+def test_deep_colour_is_restored_and_alpha_is_kept(run, kind):
     rgba = (
         np.stack([PICTURE, PICTURE[::-1], 255 - PICTURE, PICTURE[:, ::-1]], -1).astype("u2") * 200
     )
@@ -123,7 +123,7 @@ def test_deep_colour_is_restored_by_channel_and_alpha_is_kept(run, kind):
     run("denoise", f"a.{kind}", "-o", f"b.{kind}", "--plot")
     out = imagecodecs.imread("b.png") if kind == "png" else tifffile.imread("b.tif")
     assert np.array_equal(out[..., 3], rgba[..., 3])
-    assert_allclose(out[..., 1], bgpipe.denoise(rgba[..., 1]).x.clip(0), atol=0.5)
+    assert_allclose(out[..., :3], bgpipe.denoise(rgba[..., :3], channel_axis=2).x.clip(0), atol=0.5)
 
 
 def test_a_stack_is_a_volume_or_a_batch(run, refusal):
@@ -211,7 +211,7 @@ def test_a_huge_header_is_refused_with_the_option_that_allows_it(refusal):
 def test_a_bad_output_is_found_before_the_work(refusal, monkeypatch, output, cause):
     np.save("a.npy", TRACE)
     Path("link.npy").hardlink_to("a.npy")
-    monkeypatch.delattr("bgpipe.api.denoise")
+    monkeypatch.delattr("bgpipe.api.functions.denoise")
     assert cause in refusal("denoise", "a.npy", "-o", output)
 
 
@@ -227,10 +227,24 @@ def test_a_failed_write_leaves_the_old_output(refusal, monkeypatch):
     assert "No space" in refusal("denoise", "a.npy", "-o", "b.npy")
 
 
-@pytest.mark.parametrize(("data", "cause"), [([1, np.nan, 3], "1 NaN"), ([1j, 2, 3], "complex")])
+@pytest.mark.parametrize(
+    ("data", "cause"), [([1, np.inf, 3], "1 infinite"), ([1j, 2, 3], "complex")]
+)
 def test_bad_samples_are_refused(refusal, data, cause):
     np.save("a.npy", data)
     assert cause in refusal("denoise", "a.npy", "-o", "b.npy")
+
+
+def test_missing_samples_come_back_as_nan_or_filled(run, refusal):
+    y, bad = PICTURE.astype(float), np.eye(*PICTURE.shape, 5, dtype="u1")
+    y[3, 4] = np.nan
+    np.save("a.npy", y)
+    np.save("bad.npy", bad)
+    run("denoise", "a.npy", "-o", "b.npy", "--mask", "bad.npy", "--plot")
+    assert np.array_equal(np.isnan(np.load("b.npy")), np.isnan(y) | (bad > 0))
+    assert "--fill" in refusal("denoise", "a.npy", "-o", "b.png")
+    run("denoise", "a.npy", "-o", "b.png", "--fill")
+    assert abs(int(imagecodecs.imread("b.png")[3, 4]) - PICTURE[2:5, 3:6].mean()) < 20
 
 
 def test_help_loads_no_numerical_library():

@@ -139,7 +139,7 @@ def _restoration(parser: ArgumentParser) -> None:
         "--axis",
         type=int,
         metavar="AXIS",
-        help="restore each slice along this axis on its own",
+        help="the axis of colours, or of a batch",
     )
     add(
         "--column",
@@ -147,14 +147,23 @@ def _restoration(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="a table's signal, by heading or number from 1; repeat it, or say 'all'",
     )
+    add("--mask", type=Path, metavar="FILE", help="not zero where a sample is bad; NaNs are too")
+    add("--fill", action="store_true", help="estimate those samples, in place of writing NaN")
     add("--matrix", action="store_true", help="read a table as one image")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a table's decimal mark, if in doubt")
     add("--dtype", choices=_DTYPES, metavar="TYPE", help=f"the type to store: {', '.join(_DTYPES)}")
 
     add = parser.add_argument_group("the method (the defaults need no tuning)").add_argument
     add("--method", help="auto (default), em, mmap, iht, fista, mcmc or module:function")
-    add("--basis", help="auto (default), identity for spikes, stationary for images, or a wavelet")
+    add(
+        "--basis", help="auto (default), identity for spikes, stationary for the rest, or a wavelet"
+    )
     add("--levels", type=int, metavar="N", help="a wavelet's depth")
+    add(
+        "--noise",
+        choices=("auto", "white"),
+        help="fit shot noise, correlation and clipping (default), or not",
+    )
     add("--var-e", type=float, metavar="VARIANCE", help="the noise's variance, if it is known")
     add("--lam", type=float, metavar="LAMBDA", help="the weight of iht and fista")
     add("--max-iter", type=int, metavar="N", help="the most iterations")

@@ -13,7 +13,8 @@ import numpy as np
 from bgpipe.measurements.reconstruction import reconstruct
 from bgpipe.measurements.restoration import Request, restore
 
-_MODELS = {"identity": "spikes", "stationary": "image (translation-invariant wavelets)"}
+_MOST_LINES = 4  # channels whose noise is described one by one
+_BREAK = "\n" + " " * 9
 
 
 def signal(json: bool = False, **arguments: Any) -> None:
@@ -62,12 +63,14 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
         print(json_text.dumps(summary | {"plot": plot and str(plot)}, indent=2))
         return
     params = summary["params"]
-    lines = {"model": f"{_MODELS.get(summary['basis'], summary['basis'])}, by {summary['method']}"}
+    lines = {"model": f"{summary['model']}, by {summary['method']}"}
     if summary["method"] in ("ml", "tikhonov", "tv"):
         lines["model"] = summary["method"]
-    if "var_e" in params:
+    if 0 < len(summary["noise"]) <= _MOST_LINES:
+        lines["noise"] = _BREAK.join(summary["noise"])
+    elif "var_e" in params:
         lines["noise"] = f"standard deviation {_span(np.sqrt(params['var_e']), '.4g')}"
-    if "p" in params and summary["method"] != "mcmc":
+    if "p" in params and summary["method"] != "mcmc" and summary["basis"] != "stationary":
         lines["sparsity"] = f"{_span(params['p'], '.2%')} of coefficients active"
     if abs(summary.get("psf_sum", 1) - 1) > 0.01 and abs(summary["psf_sum"]) > 1e-6:
         lines["PSF"] = (
@@ -77,17 +80,19 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
         lines["mismatch"] = (
             f"inexact PSF; allowed for {_span(params['mismatch'], '.0f')}× the noise variance"
         )
-    state = "converged" if summary["converged"] else "NOT converged"
-    count = summary["n_iter"]
-    lines["status"] = (
-        f"{state} after {count} iteration{'s' * (count != 1)}, {summary['seconds']:.2f} s"
-    )
+    if summary.get("missing"):
+        lines["missing"] = f"{summary['missing']} samples, " + (
+            "estimated" if summary["filled"] else "left as NaN (see --fill)"
+        )
+    lines["status"] = f"{summary['status']}, {summary['seconds']:.2f} s"
     lines["wrote"] = (
         f"{summary['output']} ({'×'.join(map(str, summary['shape']))}, {summary['dtype']}"
     )
     lines["wrote"] += (
         f", rounded, {summary['clipped']} values clipped)" if "int" in summary["dtype"] else ")"
     )
+    if summary["warnings"]:
+        lines["warning"] = _BREAK.join(summary["warnings"])
     if plot:
         lines["plot"] = str(plot)
     for label, text in lines.items():

@@ -1,17 +1,26 @@
-"""What happened to one measurement: input, result, residual and convergence."""
+"""What happened to one measurement: input, result, residual, noise and convergence."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import AsinhNorm, FuncNorm, Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
 
-from bgpipe.figures import style
+from bgpipe.figures import noise_plots, style
 from bgpipe.files import Measurement
+from bgpipe.fitting import gaps
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.model.sense import centred_fft
 
-_MAX_LINES = 3  # more traces than this are shown as an image
+_MAX_LINES = 4  # more traces than this are shown as an image
+_MAX_ROWS = 8  # of channels; a longer axis is a batch, of which the first are shown
 _PROGRESS = {
     "objective": "objective",
     "var_e": "noise variance",
@@ -25,27 +34,49 @@ def overview(source: Measurement, result: Result, psf: NDArray | None, boundary:
     axis = result.channel_axis
     y, x = (a[None] if axis is None else np.moveaxis(a, axis, 0) for a in (source.data, result.x))
     y, x = (a.reshape(len(a), *([n for n in a.shape[1:] if n > 1] or [1])) for a in (y, x))
+    count = len(y)
+    if y.ndim > 2:
+        y, x = y[:_MAX_ROWS], x[:_MAX_ROWS]
     residual = y - np.array([_blurred(channel, psf, boundary) for channel in x])
     if psf is not None and "baseline" in result.params:  # a band-pass PSF cannot put it back
         residual -= np.nanmean(residual, axis=tuple(range(1, residual.ndim)), keepdims=True)
     panels = {
         "input": y,
         "result": x,
-        "residual" if psf is None else "residual after blurring again": residual,
+        "residual" + " after blurring again" * (psf is not None): residual,
     }
 
-    figure = style.new_figure(6.4)
-    if y.ndim == 2 and len(y) <= _MAX_LINES:
-        *axes, progress = figure.subplots(4, height_ratios=[1, 1, 0.7, 0.6])
-        _draw_traces(axes, panels, source)
+    is_lines = y.ndim == 2 and count <= _MAX_LINES
+    row = 0.7 + 1.9 * np.clip(y.shape[-2] / y.shape[-1], 0.3, 1.5)
+    height = 4.2 if is_lines else 3.2 if y.ndim == 2 else row * len(y)
+    figure = style.new_figure(height + 2.3)
+    above, below = figure.subfigures(2, squeeze=False, height_ratios=[height, 2.3]).flat
+    same_scale = psf is None or abs(psf.sum() - 1) < 0.1
+    if is_lines:
+        _draw_traces(list(above.subplots(3, height_ratios=[1, 1, 0.7])), panels, source)
+    elif y.ndim == 2:  # a batch of traces, one to a column
+        _draw_pictures(
+            above.subplots(1, 3), {k: v.T for k, v in panels.items()}, same_scale, "auto"
+        )
     else:
-        *axes, progress = figure.subplots(2, 2).flat
-        _draw_pictures(axes, panels, same_scale=psf is None or abs(psf.sum() - 1) < 0.1)
-    _draw_progress(progress, result)
-    model = {"identity": "spikes", "stationary": "image model"}.get(result.basis, result.basis)
-    noise = result.params.get("var_e")
-    level = "" if noise is None else f", noise σ = {np.sqrt(np.mean(noise)):.3g}"
-    figure.suptitle(f"{result.method}: {model}{level}")
+        for index, axes in enumerate(above.subplots(len(y), 3, squeeze=False)):
+            planes = {
+                k: v[index] if v.ndim == 3 else v[index, v.shape[1] // 2] for k, v in panels.items()
+            }
+            _draw_pictures(axes, planes, same_scale)
+            parts = [f"channel {index} of {count}"] * (count > 1) + ["middle slice"] * (y.ndim == 4)
+            axes[0].set_ylabel(", ".join(parts))
+
+    noises = result.noise if isinstance(result.noise, list) else [result.noise] * len(y)
+    noise_plots.draw(
+        below, list(zip(y, residual, noises, strict=False))[:_MAX_ROWS], bool(_progress(result))
+    )
+    if _progress(result):
+        _draw_progress(below.add_subplot(1, 3, 3), result)
+    lines = [f"{result.method}: {result.model}; {result.status}", *result.warnings[:3]]
+    figure.suptitle(
+        "\n".join(textwrap.fill(line, 110) for line in lines), fontsize="medium", parse_math=False
+    )
     return figure
 
 
@@ -59,9 +90,7 @@ def reconstruction(kspace: NDArray, result: Result) -> Figure:
         "magnitude": np.abs(result.x),
         "phase": np.angle(result.x),
     }
-    _draw_pictures(
-        axes, {title: picture[None] for title, picture in panels.items()}, same_scale=False
-    )
+    _draw_pictures(axes, panels, same_scale=False)
     _draw_progress(progress, result)
     return figure
 
@@ -71,6 +100,7 @@ def _blurred(x: NDArray, psf: NDArray | None, boundary: str) -> NDArray:
         return x
     sides = psf.shape if psf.ndim == x.ndim else psf.squeeze().shape
     kernel = psf.reshape((1,) * (x.ndim - len(sides)) + sides)
+    x = gaps.filled(x)
     model = Problem(x, kernel, boundary=boundary)
     blurred = model.operator.matvec(model.coefficients(x)).reshape(x.shape)
     if boundary == "periodic":
@@ -96,54 +126,72 @@ def _draw_traces(axes: list[Axes], panels: dict[str, NDArray], source: Measureme
     axes[-1].set_xlabel(label, parse_math=False)
 
 
-def _draw_pictures(axes: list[Axes], panels: dict[str, NDArray], same_scale: bool) -> None:
-    limits = None
-    for ax, (title, channels) in zip(axes, panels.items(), strict=True):
-        is_residual = title.startswith("residual")
-        if channels.ndim == 4:
-            channels, title = channels[:, channels.shape[1] // 2], f"{title}, middle slice"
-        if channels.ndim == 2:  # a batch of traces, one to a column
-            picture, aspect = channels.T, "auto"
-        elif len(channels) == 3 and not is_residual:
-            picture, aspect = np.moveaxis(channels, 0, -1), "equal"
-        else:
-            picture, aspect = channels[len(channels) // 2], "equal"
-            title += f", channel {len(channels) // 2}" * (len(channels) > 1)
-        if limits is None or is_residual or not same_scale:
-            low, high = np.nanquantile(
-                picture, [0.001, 0.999] if aspect == "equal" else [0.02, 0.98]
-            )
-            low, high = (
-                (low, high) if high > low else (np.nanmin(picture), np.nanmax(picture) + 1e-30)
-            )
-            signed = is_residual or low < -0.5 * high
-            limits = (-max(-low, high), max(-low, high)) if signed else (low, high)
-        if picture.ndim == 3:
-            ax.imshow(np.clip((picture - limits[0]) / (limits[1] - limits[0]), 0, 1))
-        else:
-            cmap = "RdBu_r" if signed else "gray"
-            shown = ax.imshow(picture, cmap, vmin=limits[0], vmax=limits[1], aspect=aspect)  # type: ignore[arg-type]
-            ax.figure.colorbar(shown, ax=ax, shrink=0.8)
-        ax.set_title(title)
-        ax.grid(False)
+def _draw_pictures(
+    axes: Iterable[Axes],
+    panels: dict[str, NDArray],
+    same_scale: bool,
+    aspect: Literal["equal", "auto"] = "equal",
+) -> None:
+    """Draw pictures; missing samples are green, and negative ones below the scale blue."""
+    look = None
+    for ax, (title, picture) in zip(axes, panels.items(), strict=True):
+        if look is None or title.startswith("residual") or not same_scale:
+            look = _stretch(picture, title.startswith(("residual", "phase")))
+        norm, cmap = look
+        is_under = cmap == "gray" and bool(np.any(picture < min(norm.vmin or 0, 0)))
+        shown = ax.imshow(
+            picture,
+            colormaps[cmap].with_extremes(
+                bad=style.PALETTE[2], under=style.PALETTE[0] if is_under else None
+            ),
+            norm,
+            aspect=aspect,
+        )
+        ticks = norm.inverse(np.linspace(0, 1, 5))
+        bar = ax.figure.colorbar(
+            shown,
+            ax=ax,
+            location="bottom",
+            extend="min" if is_under else "neither",
+            pad=0.03,
+            ticks=ticks,
+            format=FuncFormatter(lambda v, _: f"{v:.3g}"),
+        )
+        bar.minorticks_off()
+        bar.ax.tick_params(labelsize=6)
+        ax.set(title=title, xticks=[], yticks=[], frame_on=False)
+
+
+def _stretch(picture: NDArray, is_signed: bool) -> tuple[Normalize, str]:
+    """Return a scale that is linear through the bulk of the values, and logarithmic beyond."""
+    values = picture[np.isfinite(picture)].astype(float)
+    low, dim, middle, bright, high = np.quantile(
+        values if values.size else [0], [0.0005, 0.1, 0.5, 0.75, 0.9995]
+    )
+    if is_signed or low < -0.5 * high:
+        reach = max(-low, high) or np.abs(values).max(initial=0) or 1.0
+        return AsinhNorm(max(2 * (bright - dim), reach / 100), -reach, reach), "RdBu_r"
+    high = max(high, middle + (np.ptp(values) or 1.0) / 100)
+    width = max(bright - dim, (high - low) / 1000)
+    ways = lambda v: np.arcsinh((v - dim) / width), lambda v: dim + width * np.sinh(v)
+    return FuncNorm(ways, low, high), "gray"
+
+
+def _progress(result: Result) -> str | None:
+    """Name what shows the method converging; a fixed schedule has nothing to show."""
+    names = (name for name in _PROGRESS if name in result.history)
+    return next(names, None) if result.converged is not None and result.n_iter > 2 else None
 
 
 def _draw_progress(ax: Axes, result: Result) -> None:
-    state = "converged" if result.converged else "NOT converged"
-    ax.set(
-        title=f"{state} after {result.n_iter} iteration{'s' * (result.n_iter != 1)}",
-        xlabel="iteration",
-    )
-    for name in (name for name in _PROGRESS if name in result.history):
-        values = np.atleast_2d(result.history[name]).T
-        dots = "o" if len(values) < 20 else ""
-        ax.plot(
-            np.arange(1, len(values) + 1),
-            values,
-            color=style.PALETTE[0],
-            marker=dots,
-            linewidth=0.8,
-        )
-        ax.set(ylabel=_PROGRESS[name], yscale="log" if np.nanmin(values) > 0 else "linear")
-        ax.locator_params("x", integer=True, min_n_ticks=1)
+    if not (name := _progress(result)):
+        ax.set(title=result.status, xticks=[], yticks=[], frame_on=False)
         return
+    values = np.atleast_2d(result.history[name]).T
+    ax.plot(np.arange(1, len(values) + 1), values, color=style.PALETTE[0], linewidth=0.8)
+    ax.set(
+        title=_PROGRESS[name],
+        xlabel="iteration",
+        yscale="log" if np.nanmin(values) > 0 else "linear",
+    )
+    ax.locator_params("x", integer=True, min_n_ticks=1)

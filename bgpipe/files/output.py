@@ -88,7 +88,7 @@ def stored_type(kind: str, like: Measurement, dtype: str | None) -> np.dtype[Any
     if dtype is not None:
         return np.dtype(dtype)
     if kind == "png":
-        deep = source == np.uint16 or like.data.max() > 255
+        deep = source == np.uint16 or np.nanmax(like.data) > 255
         return np.dtype(np.uint16 if deep else np.uint8)
     if kind in ("tiff", "wav") and kind == like.kind and source.kind != "b":
         return source

@@ -27,7 +27,11 @@ def summarise(source: Path, target: Path, result: Result, seconds: float) -> dic
         "method": result.method,
         "basis": result.basis,
         "params": {name: np.asarray(value).tolist() for name, value in result.params.items()},
-        "converged": bool(result.converged),
+        "model": result.model,
+        "noise": [str(noise) for noise in np.ravel(result.noise) if noise],
+        "warnings": result.warnings,
+        "converged": result.converged if result.converged is None else bool(result.converged),
+        "status": result.status,
         "n_iter": int(result.n_iter),
         "seconds": round(seconds, 3),
     }

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe import api, files
+from bgpipe import files
+from bgpipe.api import functions as api
 from bgpipe.files import Measurement, Selection, output
 from bgpipe.files.measurement import MAX_SAMPLES
 from bgpipe.measurements.outcome import check_places, summarise

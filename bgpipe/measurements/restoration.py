@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe import api, files, inputs
+from bgpipe import files
+from bgpipe.api import checks
+from bgpipe.api import functions as api
 from bgpipe.files import Measurement, Selection, output
 from bgpipe.files.measurement import MAX_SAMPLES
 from bgpipe.measurements.outcome import check_places, summarise
@@ -33,6 +35,9 @@ class Request:
     basis: str = "auto"
     levels: int | None = None
     channel_axis: int | None = None
+    noise: str = "auto"
+    mask: Path | None = None
+    fill: bool = False
     variable: str | None = None
     column: tuple[str, ...] = ()
     matrix: bool = False
@@ -44,9 +49,16 @@ class Request:
 
 def restore(request: Request, callback: Callable[..., object] | None = None) -> dict[str, Any]:
     """Read, restore and write; return a summary that JSON can hold."""
-    check_places(request.output, request.plot, request.input, request.psf)
+    check_places(request.output, request.plot, request.input, request.psf, request.mask)
     source = _read(request)
     output.check_format(request.output, source, request.dtype)
+    stored = output.stored_type(files.format_of(request.output).name, source, request.dtype)
+    missing = _missing(request, source)
+    if missing.any() and stored.kind in "ui" and not request.fill:
+        raise ValueError(
+            f"{request.input} has {missing.sum()} missing samples, which {request.output} cannot "
+            f"hold as {stored.name}; estimate them with --fill, or write floats"
+        )
     psf = _psf(request, source)
 
     started, y = perf_counter(), source.data
@@ -57,6 +69,9 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
         "basis": request.basis,
         "levels": request.levels,
         "channel_axis": source.channel_axis,
+        "noise": request.noise,
+        "mask": missing if request.mask else None,
+        "fill": request.fill,
         "callback": callback,
     }
     try:
@@ -69,9 +84,7 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
     summary = summarise(request.input, request.output, result, perf_counter() - started)
 
     summary["clipped"] = output.write(request.output, result, source, request.dtype)
-    summary["dtype"] = output.stored_type(
-        files.format_of(request.output).name, source, request.dtype
-    ).name
+    summary |= {"dtype": stored.name, "missing": int(missing.sum()), "filled": request.fill}
     if psf is not None:
         summary["psf_sum"] = float(psf.sum())
     if request.plot:
@@ -103,12 +116,21 @@ def _read(request: Request) -> Measurement:
                 f"{request.input} has channels of its own, along axis {source.channel_axis}"
             )
         return replace(source, channel_axis=axis % len(shape))
-    if source.channel_axis is None and inputs.looks_like_colour(shape):
+    if source.channel_axis is None and checks.looks_like_colour(shape):
         colours, alpha = np.split(source.data, [3], axis=2)
         if alpha.size and source.kind != "netcdf":
             return replace(source, data=colours, channel_axis=2, alpha=alpha)
         return replace(source, channel_axis=2)
     return source
+
+
+def _missing(request: Request, source: Measurement) -> NDArray:
+    missing = source.data != source.data
+    if request.mask is None:
+        return missing
+    selection = Selection(matrix=source.data.ndim > 1, max_samples=request.max_samples)
+    bad = files.read(request.mask, selection).data != 0
+    return missing | checks.like(bad, missing.shape, f"the mask in {request.mask}")
 
 
 def _psf(request: Request, source: Measurement) -> NDArray | None:
@@ -130,7 +152,7 @@ def _psf(request: Request, source: Measurement) -> NDArray | None:
         flag="--psf-variable",
     )
     kernel = files.read(request.psf, selection)
-    psf = inputs.samples(kernel.data, f"the PSF in {request.psf}")
+    psf = checks.samples(kernel.data, f"the PSF in {request.psf}")
     if kernel.channel_axis is not None:
         psf, *others = np.moveaxis(psf, kernel.channel_axis, 0)
         if not all(np.array_equal(psf, other) for other in others):

@@ -15,7 +15,7 @@ _NORM_PROBES = 400  # for a relative error of 7%
 
 
 def squared_norms(problem: Problem) -> NDArray:
-    """Return ‖hₙ‖² for each coefficient; for a matrix-free operator, a randomised estimate.
+    """Return each weighted ‖hₙ‖²; for a matrix-free operator, a randomised estimate.
 
     A column of zeros gets a tiny norm instead, so that its coefficient keeps its prior.
     """
@@ -57,14 +57,17 @@ def written_out(operator: Operator) -> NDArray:
 def unframed(problem: Problem) -> Problem:
     """Return the periodic problem on the whole grid, with zeros for the data outside the frame."""
     if problem.grid == problem.shape:
-        return problem
+        return problem if problem.weights is None else replace(problem, weights=None)
     levels = problem.wavelet.levels if problem.wavelet else None
-    return replace(problem, y=_padded(problem.y, problem), levels=levels, boundary="periodic")
+    return replace(
+        problem, y=_padded(problem.y, problem), levels=levels, boundary="periodic", weights=None
+    )
 
 
 def seen(problem: Problem) -> NDArray:
-    """Return 1 for each datum of the unframed problem that was measured, and 0 for the others."""
-    return _padded(np.ones(problem.y.shape), problem)
+    """Return the weight of each datum of the unframed problem, which is 0 outside the frame."""
+    weights = np.ones(problem.y.shape) if problem.weights is None else problem.weights
+    return weights if problem.matrix is not None else _padded(weights, problem)
 
 
 def _padded(data: NDArray, problem: Problem) -> NDArray:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.model.filters import FilterBank, Separable
+from bgpipe.kernels.filters import FilterBank, Separable
 from bgpipe.model.operators import Operator
 
 _Filter = Callable[[NDArray, NDArray], None]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
 
-from bgpipe.model.filters import scratch
+from bgpipe.kernels.filters import scratch
 
 
 class Operator(LinearOperator):

@@ -9,30 +9,36 @@ from numpy.typing import NDArray
 from scipy.fft import next_fast_len
 
 from bgpipe.model.convolution import Convolution
+from bgpipe.model.noise import Noise
 from bgpipe.model.operators import Crop, Matrix, Operator, Product
 from bgpipe.model.wavelets import BlurredWavelet, Wavelet, default_levels
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """The inverse problem ``y = Hc + e``, for sparse coefficients c and white Gaussian noise e.
+    """The inverse problem ``y = Hc + e``, for sparse coefficients c and noise e.
 
     H is the synthesis of `basis` followed by the blur or the matrix, if there is one.
 
     Attributes
     ----------
     y : numpy.ndarray
-        The measurement, as contiguous float64.
+        The measurement, as contiguous float64. A sample that is missing is NaN.
     psf : numpy.ndarray or None
         The blur, with as many axes as `y` and its centre at ``n // 2``.
     matrix : array, sparse array, LinearOperator or None
         H itself, for a flat `y`.
     basis : str
         ``"identity"``, an orthogonal wavelet's name, or ``"auto"`` to leave it to the method.
+        Under ``"auto"`` and ``"stationary"``, H acts on the samples themselves.
     levels : int or None
         The wavelet's depth; None chooses it from the shape.
     boundary : str
         ``"periodic"``, or ``"unknown"`` if the scene goes on outside the frame.
+    noise : Noise or str
+        The noise if it is known; or ``"auto"`` or ``"white"``, for what a method may take it to be.
+    weights : numpy.ndarray or None
+        Each sample's relative precision, from 0 to 1, once a method has weighed them.
     """
 
     y: NDArray
@@ -41,6 +47,8 @@ class Problem:
     basis: str = "identity"
     levels: int | None = None
     boundary: str = "periodic"
+    noise: Noise | str = "auto"
+    weights: NDArray | None = None
 
     @property
     def is_denoising(self) -> bool:
@@ -51,6 +59,11 @@ class Problem:
     def shape(self) -> tuple[int, ...]:
         """The shape of the signal to return."""
         return self.y.shape if self.matrix is None else (self.matrix.shape[1],)
+
+    def require_white_noise(self, method: str) -> None:
+        """Refuse missing samples, and noise that is not white, on behalf of a method."""
+        if np.isnan(self.y).any() or (isinstance(self.noise, Noise) and not self.noise.is_white):
+            raise ValueError(f"{method} needs white noise and every sample; auto does not")
 
     @cached_property
     def grid(self) -> tuple[int, ...]:
@@ -107,7 +120,7 @@ class Problem:
 
     @property
     def _depth(self) -> int:
-        if self.basis == "identity":
+        if self.basis in ("identity", "auto", "stationary"):
             return 0
         return default_levels(self.shape) if self.levels is None else self.levels
 

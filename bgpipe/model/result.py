@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FORMAT_VERSION = 2  # of every netCDF file that bgpipe writes
+_MODELS = {"identity": "spikes", "stationary": "translation-invariant wavelets"}
 
 
 @dataclass(eq=False, repr=False)
@@ -27,8 +28,8 @@ class Result:
     params : dict
         As they apply: ``p``, ``var_x``, ``var_e``, the MMAP ``threshold``, and ``lam``, the λ of
         ``½‖y − Hx‖² + λR(x)``.
-    converged : bool
-        Whether the method met its tolerance.
+    converged : bool or None
+        Whether the method met its tolerance; None if it has none, and ran its fixed schedule.
     n_iter : int
         The number of iterations run.
     history : dict of numpy.ndarray
@@ -42,12 +43,18 @@ class Result:
         each slice, and each of `history` a row, padded with NaN.
     labels : dict
         The ``dims``, ``coords`` and ``attrs`` of an input that was a DataArray.
+    noise : Noise, list of Noise or None
+        The noise that was fitted or given; with channels, one for each.
+    psf : numpy.ndarray or None
+        The blur that was used.
+    warnings : list of str
+        What did not fit, and what to try, in plain sentences.
     """
 
     x: NDArray
     coef: NDArray | None = None
     params: dict[str, Any] = field(default_factory=dict)
-    converged: bool = True
+    converged: bool | None = None
     n_iter: int = 0
     history: dict[str, NDArray] = field(default_factory=dict)
     inclusion: NDArray | None = None
@@ -56,6 +63,27 @@ class Result:
     basis: str = ""
     channel_axis: int | None = None
     labels: dict[str, Any] = field(default_factory=dict)
+    noise: Any = None
+    psf: NDArray | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def baseline(self) -> Any:
+        """The constant that was fitted under sparse coefficients, or None."""
+        return self.params.get("baseline")
+
+    @property
+    def model(self) -> str:
+        """The basis, in words."""
+        return _MODELS.get(self.basis, self.basis)
+
+    @property
+    def status(self) -> str:
+        """How the method ended, in words."""
+        count = f"{self.n_iter} {{}}{'s' * (self.n_iter != 1)}"
+        if self.converged is None:
+            return f"done in {count.format('fixed step')}" if self.n_iter else "done"
+        return f"{'' if self.converged else 'NOT '}converged after {count.format('iteration')}"
 
     @staticmethod
     def checked(value: Any, shape: tuple[int, ...], is_complex: bool = False) -> "Result":
@@ -85,11 +113,22 @@ class Result:
             )
             for name in dict.fromkeys(name for result in results for name in result.history)
         }
+        states = {result.converged for result in results}
+        said: dict[str, list[int]] = {}
+        for channel, result in enumerate(results):
+            for warning in result.warnings:
+                said.setdefault(warning, []).append(channel)
         return Result(
+            noise=first.noise and [result.noise for result in results],
+            psf=first.psf,
+            warnings=[
+                text if len(channels) == len(results) else f"{_named(channels)}: {text}"
+                for text, channels in said.items()
+            ],
             method=first.method,
             basis=first.basis,
             params={name: np.array([r.params[name] for r in results]) for name in first.params},
-            converged=all(result.converged for result in results),
+            converged=None if states == {None} else False not in states,
             n_iter=max(result.n_iter for result in results),
             history=history,
             channel_axis=axis,
@@ -123,12 +162,13 @@ class Result:
         return {name: values for name, values in named.items() if values is not None}
 
     def __repr__(self) -> str:
-        state = "converged" if self.converged else "NOT converged"
         facts = [f"method={self.method!r}", f"basis={self.basis!r}", f"shape={np.shape(self.x)}"]
         for name, value in self.params.items():
             shown = f"{value:.4g}" if np.ndim(value) == 0 else f"<array {np.shape(value)}>"
             facts.append(f"{name}={shown}")
-        return f"Result({', '.join(facts)}; {state} after {self.n_iter} iterations)"
+        return f"Result({', '.join(facts)}; {self.status})" + "".join(
+            f"\nWarning: {w}" for w in self.warnings
+        )
 
     def to_xarray(self) -> "xr.Dataset":
         """Return everything as a Dataset that ``to_netcdf`` can write."""
@@ -148,7 +188,10 @@ class Result:
         for name, value in self.params.items():
             variables[name] = ((*channel, "frame_basis", "band")[: np.ndim(value)], value)
         variables |= {f"history_{k}": ((*channel, "iteration"), v) for k, v in self.history.items()}
-        variables |= {"converged": self.converged, "n_iter": self.n_iter}
+        variables |= {
+            "converged": np.nan if self.converged is None else self.converged,
+            "n_iter": self.n_iter,
+        }
 
         # A Dataset has one namespace, and images often have an axis that is also called x.
         clashes = {
@@ -157,4 +200,17 @@ class Result:
         dataset = xr.Dataset({f"_{name}": value for name, value in variables.items()})
         dataset = dataset.rename(clashes).rename({f"_{name}": name for name in variables})
         ours = {"method": self.method, "basis": self.basis, "format_version": FORMAT_VERSION}
+        noises = self.noise if isinstance(self.noise, list) else filter(None, [self.noise])
+        ours |= {
+            "status": self.status,
+            "warnings": "\n".join(self.warnings),
+            "noise": "\n".join(map(str, noises)),
+        }
         return dataset.assign_attrs(signal.attrs | ours)
+
+
+def _named(channels: list[int]) -> str:
+    listed = ", ".join(map(str, channels[:5])) + f" and {len(channels) - 5} more" * (
+        len(channels) > 5
+    )
+    return f"Channel{'s' * (len(channels) > 1)} {listed}"

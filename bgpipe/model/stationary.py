@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.model.filters import FilterBank, Separable, scratch
+from bgpipe.kernels.filters import FilterBank, Separable, scratch
 
 
 class Stationary:
@@ -39,12 +39,7 @@ class Stationary:
         Only one level is held at a time. `details` has a flat row for each band but the low-pass.
         """
         levels = [_level(self.grid, n, level) for level, n in enumerate(self.taps)]
-        smooth = [np.ascontiguousarray(signal, np.float32).ravel()]
-        for _, low_pass, _ in levels[:-1]:
-            smooth.append(np.empty_like(smooth[-1]))
-            low_pass(*smooth[-2:])
-
-        rebuilt = None
+        smooth, rebuilt = self.low_passes(signal, len(levels) - 1), None
         for level, (split, _, merge) in reversed(list(enumerate(levels))):
             size = self.taps[level] ** len(self.grid) * signal.size
             bands = self._bands[:size].reshape(-1, signal.size)
@@ -55,6 +50,14 @@ class Stationary:
             merge(self._bands, rebuilt := np.empty_like(bands[0]))
         assert rebuilt is not None
         return rebuilt.reshape(self.grid)
+
+    def low_passes(self, signal: NDArray, depth: int) -> list[NDArray]:
+        """Return the flat signal, and its low-pass band after each of so many levels."""
+        smooth = [np.ascontiguousarray(signal, np.float32).ravel()]
+        for level, n in enumerate(self.taps[:depth]):
+            smooth.append(np.empty_like(smooth[-1]))
+            _level(self.grid, n, level)[1](*smooth[-2:])
+        return smooth
 
     def variances(self, density: NDArray | float) -> list[NDArray]:
         """Return each level's detail variances for noise of this spectral density.

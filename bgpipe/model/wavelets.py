@@ -8,9 +8,9 @@ import numpy as np
 import pywt
 from numpy.typing import NDArray
 
-from bgpipe.model import threads
+from bgpipe.kernels import threads
+from bgpipe.kernels.filters import FilterBank, Separable, scratch
 from bgpipe.model.convolution import Convolution
-from bgpipe.model.filters import FilterBank, Separable, scratch
 from bgpipe.model.operators import Operator
 
 

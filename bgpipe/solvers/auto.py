@@ -2,22 +2,25 @@
 
 from dataclasses import replace
 
-from bgpipe.model.convolution import peak_gain
+import numpy as np
+from numpy.typing import NDArray
+
+from bgpipe.fitting import gaps, residual
+from bgpipe.fitting.choice import choose_basis
+from bgpipe.fitting.noise import fit_noise
+from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
-from bgpipe.solvers.choice import choose_basis
+from bgpipe.solvers.constant import sharp_constant
 from bgpipe.solvers.monitor import Callback, Monitor
-from bgpipe.solvers.natural import restore as natural
-from bgpipe.solvers.sparse import restore as sparse
-
-# A PSF that passes less of a constant than this, relative to its peak gain, is a band-pass filter.
-_MIN_CONSTANT_GAIN = 0.05
+from bgpipe.solvers.restoration import restore as natural
+from bgpipe.solvers.sparse import weighing as sparse
 
 
 def auto(
     problem: Problem,
     *,
-    var_e: float | None = None,
+    var_e: float | NDArray | None = None,
     max_iter: int = 2000,
     tol: float = 1e-3,
     callback: Callback | None = None,
@@ -33,8 +36,8 @@ def auto(
     ----------
     problem : Problem
         The measurement. Its basis may be ``"auto"``, or ``"stationary"`` for the image model.
-    var_e : float, optional
-        The noise's variance, if it is known.
+    var_e : float or numpy.ndarray, optional
+        The variance of white noise, or of each sample, in place of the problem's noise.
     max_iter : int
         The most iterations and sweeps, in all.
     tol : float
@@ -48,21 +51,29 @@ def auto(
         For sparse coefficients it holds ``inclusion`` and ``std``, and a ``lam`` for IHT.
     """
     monitor = Monitor(callback)
+    problem = problem if var_e is None else replace(problem, noise=Noise(var_e))
     if problem.matrix is not None:
-        return sparse.restore(problem, var_e, max_iter, tol, monitor)
+        return sparse.solve(problem, max_iter, tol, monitor)
 
-    basis = choose_basis([problem]) if problem.basis == "auto" else problem.basis
-    low, high = problem.y.min(), problem.y.max()
-    offset = float(low if low == high else problem.y.mean())  # a mean may be off by a rounding
-    centred = replace(problem, y=problem.y - offset, basis=basis)
-    if basis == natural.BASIS:
-        result = natural.restore(centred, var_e, max_iter, monitor)
+    y, fill = problem.y, gaps.constant_fill(problem.y)
+    if fill is not None:
+        problem = replace(problem, y=np.where(fill, np.nan, y))
+    if problem.basis == "auto":
+        problem = replace(problem, basis=choose_basis([problem]))
+    if problem.basis == natural.BASIS:
+        noise = problem.noise
+        noise = (
+            noise
+            if isinstance(noise, Noise)
+            else fit_noise(problem.y, problem.psf, white=noise == "white")
+        )
+        result = natural.restore(problem, noise, max_iter, monitor)
     else:
-        result = sparse.restore(centred, var_e, max_iter, tol, monitor)
-        offset = result.params["baseline"] = offset + result.params["baseline"]
-
-    if problem.psf is None:
-        result.x += offset
-    elif abs(problem.psf.sum()) >= _MIN_CONSTANT_GAIN * peak_gain(problem.psf):
-        result.x += offset / problem.psf.sum()
+        result = sparse.restore(problem, max_iter, tol, monitor)
+    result.warnings += residual.remarks(problem, result)
+    if fill is not None:
+        result.x[fill] = sharp_constant(y[fill][0], problem.psf)
     return result
+
+
+auto.has_image_model = True  # type: ignore[attr-defined]

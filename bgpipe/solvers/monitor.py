@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.model.bernoulli_gaussian import Posterior
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
+from bgpipe.priors.bernoulli_gaussian import Posterior
 
 Callback = Callable[[dict[str, float]], object]
 

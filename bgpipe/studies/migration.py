@@ -7,7 +7,11 @@ from bgpipe.pipeline.config.whole import Config
 from bgpipe.pipeline.planning.study_jobs import StudyJobs
 from bgpipe.studies.catalogue import built_in
 
-_MOVED = {"bgpipe.study.oracles": "bgpipe.studies.shared.oracles"}
+_MOVED = {
+    "bgpipe.study.oracles": "bgpipe.studies.shared.oracles",
+    "bgpipe.solvers.em": "bgpipe.solvers.paper.em",
+    "bgpipe.solvers.thresholding": "bgpipe.solvers.paper.thresholding",
+}
 # Format 1 does not hold a study's name. Of studies that share a module, any one can rebuild a run.
 _STUDIES = {
     "sparse_signals": ("deconvolve", "denoise", "robustness"),

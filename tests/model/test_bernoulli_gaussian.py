@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
-from bgpipe.model.bernoulli_gaussian import Squares, Theta, posterior
+from bgpipe.priors.bernoulli_gaussian import Squares, Theta, posterior
 
 thetas = st.builds(Theta, st.floats(1e-4, 0.9), st.floats(0.1, 10), st.floats(0.01, 10))
 

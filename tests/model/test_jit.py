@@ -8,8 +8,8 @@ from pipeline import ROOT
 
 KERNEL = """
 import numpy as np
-from bgpipe.model import registers
-from bgpipe.model.jit import kernel
+from bgpipe.kernels import registers
+from bgpipe.kernels.jit import kernel
 
 _, _, load, store = registers.moves(32)
 
@@ -35,6 +35,6 @@ def test_kernels_compile_once_say_so_and_follow_an_edit_to_the_registers(tmp_pat
 
     assert run() == ("[3. 3. 3. 1.]", True)
     assert run() == ("[3. 3. 3. 1.]", False)
-    source = tmp_path / "bgpipe/model/registers.py"
+    source = tmp_path / "bgpipe/kernels/registers.py"
     source.write_text(source.read_text().replace("builder.fadd", "builder.fmul"))
     assert run() == ("[2. 2. 2. 1.]", True)

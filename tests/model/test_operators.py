@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import integrate, ndimage, sparse, stats
 
+from bgpipe.kernels.filters import FilterBank, Separable
 from bgpipe.model.convolution import Convolution, gaussian_psf
-from bgpipe.model.filters import FilterBank, Separable
 from bgpipe.model.operators import Matrix
 from bgpipe.model.problem import Problem
 from bgpipe.model.wavelets import BlurredWavelet, Wavelet, default_levels

@@ -10,10 +10,10 @@ from scipy import fft, ndimage, optimize
 from skimage import restoration
 
 import bgpipe
+from bgpipe.fitting.noise import fit_noise
+from bgpipe.fitting.spectrum import Periodogram
 from bgpipe.model.problem import extend
 from bgpipe.model.stationary import Stationary
-from bgpipe.solvers.natural.noise import noise_level
-from bgpipe.solvers.natural.spectrum import Periodogram
 
 CAMERA = pywt.data.camera()[60:316, 130:386].astype(float)
 
@@ -52,7 +52,7 @@ def test_band_variances_are_those_of_filtered_noise(rng, shape):
 def test_the_noise_level_is_found_beside_a_masked_area(rng, deviation):
     y = CAMERA + deviation * rng.standard_normal(CAMERA.shape)
     y[:, :100] = 0
-    assert noise_level(y).variance == pytest.approx(deviation**2, rel=0.2)
+    assert fit_noise(y).variance == pytest.approx(deviation**2, rel=0.2)
 
 
 @pytest.mark.parametrize("isnr", [10, 20])

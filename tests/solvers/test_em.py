@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import bgpipe
-from bgpipe.model.bernoulli_gaussian import Squares, posterior
-from bgpipe.solvers.em import method_of_moments
+from bgpipe.priors.bernoulli_gaussian import Squares, posterior
+from bgpipe.solvers.paper.em import method_of_moments
 
 NAMES = ("p", "var_x", "var_e")
 

@@ -1,6 +1,5 @@
 """Every chain starts cold, from the data alone."""
 
-import arviz
 import numpy as np
 import pytest
 import pywt
@@ -137,6 +136,8 @@ def test_the_slides_move_is_never_accepted_under_real_noise(picture):
 
 
 def test_a_seed_fixes_draws_that_arviz_reads(rng):
+    import arviz  # here, since two workers that import it at once race for a file
+
     y = rng.standard_normal((16, 16))
     first, again, other = (
         bgpipe.sample_frame(y, 1e-3, n_sweeps=40, chains=6, rng=s) for s in (5, 5, 6)

@@ -127,7 +127,7 @@ def test_each_method_tunes_itself_on_the_slides_problem(rng, method, floor):
     scan = trial.problem.kspace, trial.problem.maps
     assert snr(trial.signal, bgpipe.sense(*scan, method="ml").x) == pytest.approx(13.7, abs=0.15)
     result = bgpipe.sense(*scan, method=method)
-    assert result.converged
+    assert result.converged is (None if method == "auto" else True)
     assert snr(trial.signal, result.x) >= floor
 
 

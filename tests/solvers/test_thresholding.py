@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Lasso
 
 import bgpipe
-from bgpipe.solvers.thresholding import iht_path, warm_iht
+from bgpipe.solvers.paper.thresholding import iht_path, warm_iht
 
 
 @pytest.fixture

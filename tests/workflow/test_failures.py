@@ -13,7 +13,7 @@ import ctypes, json, os, signal, sys, threading, time
 
 def report(problem):
     from threadpoolctl import threadpool_info
-    from bgpipe.model import threads
+    from bgpipe.kernels import threads
     print(json.dumps([threads.count(), *(pool["num_threads"] for pool in threadpool_info())]))
     return 0.9 * problem.y
 

@@ -133,7 +133,7 @@ def test_a_second_run_does_nothing(repo):
 
 
 def test_a_comment_a_docstring_or_a_touch_reruns_nothing(repo):
-    solver = repo.folder / "bgpipe/solvers/em.py"
+    solver = repo.folder / "bgpipe/solvers/paper/em.py"
     solver.write_text(solver.read_text().replace('"""The EM', '"""Now the EM') + "# A remark.\n")
     (repo.folder / IMAGE).touch()
     (repo.folder / "pairs/a_mean.npy").touch()
@@ -159,7 +159,7 @@ def test_a_changed_image_reruns_its_studies(repo):
 
 def test_a_solver_edit_reruns_what_uses_it_even_without_snakemakes_records(repo):
     shutil.rmtree(repo.folder / ".snakemake")
-    repo.append("bgpipe/solvers/thresholding.py", "EDITED = 1\n")
+    repo.append("bgpipe/solvers/paper/thresholding.py", "EDITED = 1\n")
     written = repo.build("results/denoise.nc", "results/deconvolve.nc")
     assert {(name.split("/")[0], name.split("/")[-1]) for name in runs(written)} == {
         ("denoise", "iht.nc"),

@@ -95,7 +95,7 @@ def test_an_edit_to_a_simulation_reruns_only_its_study(tmp_path):
 
 
 def test_a_method_that_takes_an_oracles_lambda_is_marked(tmp_path):
-    methods = {"heir": {"call": "bgpipe.solvers.thresholding:iht", "lam_from": "iht"}}
+    methods = {"heir": {"call": "bgpipe.solvers.paper.thresholding:iht", "lam_from": "iht"}}
     project = Project(tmp_path, toy_config(methods))
     project.build("results/leaderboards/toy.md")
     assert "`heir` †" in project.read("results/leaderboards/toy.md")

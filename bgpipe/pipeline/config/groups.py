@@ -31,6 +31,9 @@ class Group(Strict):
     basis: str = "auto"
     levels: Count | None = None
     channel_axis: int | None = None
+    noise: Literal["auto", "white"] = "auto"
+    mask: File | None = None
+    fill: bool = False
     variable: str | None = None
     column: Annotated[list[str], *LIST] | None = None
     matrix: bool = False

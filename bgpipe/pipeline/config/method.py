@@ -74,9 +74,9 @@ def built_in(call: str, label: str, **fields: Any) -> Method:
 
 # What a study of Problems can run by name, unless it offers others.
 STANDARD = {
-    "em": built_in(methods.SPARSE["em"], "EM posterior mean"),
+    "em": built_in(methods.SPARSE["em"], "the paper's EM"),
     "auto": built_in(methods.SPARSE["auto"], "auto"),
-    "mmap": built_in("bgpipe.solvers.thresholding:warm_iht", "IHT at λᴹᴹᴬᴾ", lam_from="em"),
+    "mmap": built_in("bgpipe.solvers.paper.thresholding:warm_iht", "IHT at λᴹᴹᴬᴾ", lam_from="em"),
     "iht": built_in(methods.PATHS["iht"], "IHT, oracle λ", sweep=True),
     "fista": built_in(methods.PATHS["fista"], "FISTA, oracle λ", sweep=True),
 }

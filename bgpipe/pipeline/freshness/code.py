@@ -116,6 +116,6 @@ def _behind(public: str) -> Iterator[str]:
     """Yield the modules behind one of bgpipe's public names, which are loaded lazily."""
     homes = set(bgpipe._HOMES.values()) if public == "*" else {bgpipe._HOMES.get(public, public)}
     yield from (f"bgpipe.{home}" for home in homes)
-    if "api" in homes:  # its functions load methods by name
+    if homes & {"api", "api.functions"}:  # its functions load methods by name
         tables = methods.SPARSE, methods.PATHS, methods.SENSE, methods.FRAME
         yield from (call.partition(":")[0] for table in tables for call in table.values())

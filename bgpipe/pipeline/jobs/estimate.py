@@ -87,7 +87,10 @@ def evaluate(
         for name, value in params.items()
         if str(name).isidentifier() and isinstance(np.asarray(value, object)[()], Real | np.bool)
     }
-    return result, row | {"n_iter": int(result.n_iter), "converged": bool(result.converged)}
+    return result, row | {
+        "n_iter": int(result.n_iter),
+        "converged": result.converged in (None, True),
+    }
 
 
 def _steps(call: Callable[[], Any], trial: Trial) -> Iterator[tuple[Result, float]]:

@@ -48,7 +48,7 @@ class Leaderboard:
     def markdown(self) -> str:
         """Return every ranking."""
         titles = [markdown.escaped(self.scores.title(metric)) for metric in self.scores.metrics]
-        header = ["Method", titles[0], "Behind the leader", *titles[1:], "Converged", "Seconds"]
+        header = ["Method", titles[0], "Behind the leader", *titles[1:], "Finished", "Seconds"]
         parts = [
             f"# Leaderboard: {markdown.escaped(self.name)}\n",
             f"Methods are ranked by {titles[0]}, with {self.spread}; differences are paired. "

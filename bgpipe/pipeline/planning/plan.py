@@ -101,7 +101,11 @@ class Plan:
                 "bgpipe.measurements.restoration",
                 methods.SPARSE.get(group.method, group.method),
             ]
-            others = [*filter(None, [group.psf]), *named_in(group.options), *group.inputs]
+            others = [
+                *filter(None, [group.psf, group.mask]),
+                *named_in(group.options),
+                *group.inputs,
+            ]
             for file in group.files:
                 self.restored.append(f"{name}/{group.output_name(file)}")
                 output = f"<results>/measurements/{self.restored[-1]}"

@@ -112,7 +112,7 @@ def _draw_scores(
         ax.set_xticks(range(0, ticks.size, step), names, **tilt)  # type: ignore[arg-type]
         ax.set_xlim(-0.5, ticks.size - 0.5)
     units = ticks.attrs.get("units", "1")
-    ax.set_xlabel((along or "") + f" ({units})" * (units != "1"))
+    ax.set_xlabel(ticks.attrs.get("long_name", along or "") + f" ({units})" * (units != "1"))
 
 
 def _looks(ranking: Scores) -> dict[str, dict[str, Any]]:

@@ -29,7 +29,7 @@ MEANINGS = {
     "lam_hat": Meaning("regularisation weight: estimated, or the oracle one for a sweep"),
     "threshold_hat": Meaning("threshold that goes with lam_hat"),
     "n_iter": Meaning("iterations, summed over a sweep"),
-    "converged": Meaning("whether the method met its tolerance"),
+    "converged": Meaning("whether the method met its tolerance, or ran its fixed schedule"),
     "seconds": Meaning("time that the method took, summed over a sweep", "s"),
     "sweep_osnr": Meaning("output signal-to-noise ratio along a sweep", "dB", ("lam",)),
     "progress_osnr": Meaning("output signal-to-noise ratio on the way", "dB", ("checkpoint",)),

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.model import registers
-from bgpipe.model.jit import helper, kernel
+from bgpipe.kernels import registers
+from bgpipe.kernels.jit import helper, kernel
 
 LANES = 4
 _UNIFORM_SHARE = 0.1

@@ -73,6 +73,7 @@ def denoise(problem: Problem, *, delta: float, **options: Any) -> Samples:
     """Sample a denoising problem, for ``method="mcmc"``; the options are those of `sample`."""
     if not problem.is_denoising or problem.y.ndim > 2:
         raise ValueError("method 'mcmc' denoises data with 1 or 2 axes, and nothing else")
+    problem.require_white_noise("method 'mcmc'")
     return sample(FrameProblem(problem.y, delta, levels=problem.levels or 2), **options)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bgpipe.model.hierarchy import FrameProblem, absolute_moment
-from bgpipe.model.penalties import Box, Power, TotalVariation
 from bgpipe.model.result import Result
+from bgpipe.priors.penalties import Box, Power, TotalVariation
 from bgpipe.solvers.monitor import Callback
 from bgpipe.solvers.ppxa import Prox, ppxa
 

@@ -6,10 +6,10 @@ from scipy import ndimage
 from bgpipe.model.result import Result
 from bgpipe.model.sense import SenseProblem
 from bgpipe.model.stationary import Stationary
+from bgpipe.priors.shrinkage import shrink
+from bgpipe.priors.tunings import TUNINGS
 from bgpipe.solvers.monitor import Callback, Monitor
 from bgpipe.solvers.mri.scan import Scan
-from bgpipe.solvers.natural.shrinkage import shrink
-from bgpipe.solvers.natural.tunings import TUNINGS
 
 _STAGES = 14
 _CG_ITER = 3
@@ -61,4 +61,6 @@ def auto(
         monitor.record(change=float(np.linalg.norm(x - previous) / (np.linalg.norm(x) or 1)))
 
     x, _ = encoding.solve(scan.folded + _LAST_RIDGE * x, _LAST_RIDGE, _CG_ITER, 1e-7, x)
-    return scan.finish(monitor.result(x, converged=max_iter >= _STAGES, basis="stationary"))
+    return scan.finish(
+        monitor.result(x, converged=None if max_iter >= _STAGES else False, basis="stationary")
+    )

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import gammaln
 
 from bgpipe.model.frames import Frame
-from bgpipe.model.penalties import Power, TotalVariation
 from bgpipe.model.result import Result
 from bgpipe.model.sense import SenseProblem
+from bgpipe.priors.penalties import Power, TotalVariation
 from bgpipe.solvers.monitor import Callback
 from bgpipe.solvers.mri.scan import DataTerm, Scan
 from bgpipe.solvers.ppxa import Prox, ppxa

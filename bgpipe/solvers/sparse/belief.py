@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bgpipe.model.bernoulli_gaussian import Posterior, Theta
-from bgpipe.solvers.em import admissible
+from bgpipe.priors.bernoulli_gaussian import Posterior, Theta
+from bgpipe.priors.em_step import admissible
 
 
 @dataclass

@@ -1,14 +1,12 @@
 """The Bernoulli-Gaussian posterior by sampling, where correlated columns trap the mean field."""
 
-from math import sqrt
-
 import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.model import columns
-from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.model.gram import gram
 from bgpipe.model.problem import Problem
+from bgpipe.priors.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse.belief import Belief, maximise
 from bgpipe.solvers.sparse.support_moves import sweep
@@ -24,7 +22,8 @@ _MAX_SWEEP_COST = 3e7  # Gram entries, beyond which a signal that is not sparse 
 class Chain:
     """A Markov chain on the coefficients, whose parameters follow by stochastic EM.
 
-    Data outside the frame are drawn along with the rest, which keeps HᵀH shift-invariant.
+    Where a datum has less than full weight, or lies outside the frame, a full one is drawn along
+    with the rest. That keeps HᵀH shift-invariant.
     """
 
     def __init__(self, problem: Problem, start: Belief, var_e: float | None) -> None:
@@ -32,7 +31,13 @@ class Chain:
         self.theta, self.baseline = start.theta, start.baseline
         self.x = start.law.mean * (start.law.inclusion > 0.5)
         self.norms = columns.squared_norms(self.whole)
-        self.unseen = np.flatnonzero(columns.seen(problem) == 0)
+        weights = columns.seen(problem).ravel()
+        self.light = np.flatnonzero(weights < 1)
+        self.weights, self.total, self.n_seen = (
+            weights[self.light],
+            weights.sum(),
+            np.count_nonzero(weights),
+        )
         self._min_ridge = _MIN_RIDGE * self.norms.max()
         self._most_var_x = 1e3 * start.theta.var_x
         self.rng = np.random.default_rng(0)
@@ -82,19 +87,22 @@ class Chain:
 
     def _update_parameters(self) -> NDArray:
         """Refresh each coefficient's law given the others, then θ; return Hᵀ(y − Hx)."""
-        operator, n_seen = self.whole.operator, self.whole.y.size - self.unseen.size
+        operator, light = self.whole.operator, self.light
         residual, correlation = map(np.empty, operator.shape)
         operator.apply(self.x, residual)
         np.subtract(self.whole.y.ravel(), residual, out=residual)
-        residual[self.unseen] = 0
+        unweighed, residual[light] = residual[light], residual[light] * self.weights
         if self.whole.matrix is None:
-            self.baseline = residual.sum() / n_seen
+            self.baseline = residual.sum() / self.total
             residual -= self.baseline
-            residual[self.unseen] = 0
+            unweighed -= self.baseline
+        residual[light] = unweighed * np.sqrt(self.weights)
         var_e = max(
-            self.var_e or float(residual @ residual) / n_seen, self._min_ridge * self.theta.var_x
+            self.var_e or float(residual @ residual) / self.n_seen,
+            self._min_ridge * self.theta.var_x,
         )
-        residual[self.unseen] = sqrt(var_e) * self.rng.standard_normal(self.unseen.size)
+        draws = np.sqrt(var_e * (1 - self.weights)) * self.rng.standard_normal(light.size)
+        residual[light] = unweighed * self.weights + draws
         operator.apply_adjoint(residual, correlation)
         alone = self.x + correlation / self.norms
         posterior(alone, self.theta.p, self.theta.var_x, var_e / self.norms, out=self.law)
@@ -122,7 +130,7 @@ def refine(
     padded = problem.boundary == "periodic" and problem.grid != problem.shape
     # Small problems are cheap, and give too few sites for a short round to reveal a slow mode.
     length = int(np.clip(80_000 / start.law.mean.size, 6, 80))
-    if padded or max_sweeps < 3 * length:
+    if padded or problem.is_denoising or max_sweeps < 3 * length:
         return None
     chain = Chain(problem, start, var_e)
     if not chain.is_worthwhile:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.model import columns
-from bgpipe.model.bernoulli_gaussian import Posterior, Squares, posterior
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
-from bgpipe.solvers import em
+from bgpipe.priors.bernoulli_gaussian import Posterior, Squares, posterior
 from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.paper import em
 from bgpipe.solvers.sparse.belief import Belief
 from bgpipe.solvers.sparse.shared_mean import turned_down
 
@@ -33,7 +33,7 @@ def restore(
             Belief(Posterior.zeros(size), em.admissible(0, 0, var_e or 0, 0), 0, True),
             1.0,
         )
-    elif problem.is_denoising:
+    elif problem.is_denoising and problem.weights is None:
         belief, typical = _denoise(problem, var_e, max_iter, tol, monitor), 1.0
     else:
         posed = problem if problem.matrix is None else turned_down(problem)

@@ -22,7 +22,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from bgpipe.model.jit import helper, kernel
+from bgpipe.kernels.jit import helper, kernel
 
 _NEGLIGIBLE = 18.0  # log-odds below the best candidate's
 

@@ -6,8 +6,8 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.model.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.model.problem import Problem
+from bgpipe.priors.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse.belief import Belief, maximise
 
@@ -36,8 +36,14 @@ def mean_field(
     It goes on from `start`, if that is given.
     """
     operator, residual = problem.operator, problem.y.ravel().copy()
-    power = float(residual @ residual) / residual.size
-    var_x = power * residual.size / (_FIRST_RATE * norms.sum())
+    weights = None if problem.weights is None else problem.weights.ravel()
+    n_seen = residual.size if weights is None else np.count_nonzero(weights)
+
+    def weighed(values: NDArray) -> NDArray:
+        return values if weights is None else values * weights
+
+    power = float(weighed(residual) @ residual) / n_seen
+    var_x = power * n_seen / (_FIRST_RATE * norms.sum())
     first = Theta(_FIRST_RATE, var_x, max(power, var_e or 0))
     belief = (
         replace(start, converged=False) if start else Belief(Posterior.zeros(norms.size), first)
@@ -49,26 +55,26 @@ def mean_field(
 
     for _ in range(max_iter):
         p, var_x, level = belief.theta
-        operator.apply_adjoint(residual, work)
+        operator.apply_adjoint(weighed(residual), work)
         work *= inverse
         work += x
         posterior(work, p, var_x, np.multiply(inverse, level, out=noise), out=law)
         move = np.subtract(law.mean, x, out=work)
         operator.apply(move, image)
-        promised, effect = np.einsum("n,n,n", norms, move, move), image @ image
+        promised, effect = np.einsum("n,n,n", norms, move, move), weighed(image) @ image
         share = promised / effect if effect > promised else 1.0
         move *= share
         image *= share
         x += move
         residual -= image
         if problem.matrix is None:
-            shift = residual.mean()
+            shift = np.average(residual, weights=weights)
             belief.baseline += shift
             residual -= shift
 
         # Relative to the data too, so that an estimate that tends to zero is seen to settle.
-        change = sqrt(promised / (np.einsum("n,n,n", norms, x, x) + 0.01 * level * residual.size))
-        found = (residual @ residual + norms @ law.variance) / residual.size
+        change = sqrt(promised / (np.einsum("n,n,n", norms, x, x) + 0.01 * level * n_seen))
+        found = (weighed(residual) @ residual + norms @ law.variance) / n_seen
         target = var_e or max(found, _MIN_NOISE * power)
         lowest = level * (_SETTLED_COOLING if change < 1e-4 else _COOLING)
         belief.theta = maximise(law, max(target, lowest))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe import inputs
+from bgpipe.api import checks
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.pipeline.trial import Trial
@@ -20,10 +20,10 @@ def load(
     y, truth = (np.atleast_1d(load_grey(file).squeeze()) for file in image)
     if y.shape != truth.shape:
         raise ValueError(f"{image[0]} has shape {y.shape}, but {image[1]} has {truth.shape}")
-    inputs.signal_shape(y.shape)
+    checks.signal_shape(y.shape)
     kernel, peak = None, full_scale(truth)
     if psf:
-        kernel = inputs.point_spread(load_grey(psf), y.shape)
+        kernel = checks.point_spread(load_grey(psf), y.shape)
         kernel = kernel / kernel.sum()
     if rescale:
         gain, offset = np.polyfit(blurred(truth, kernel).ravel(), y.ravel(), 1)

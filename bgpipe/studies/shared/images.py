@@ -7,7 +7,7 @@ import numpy as np
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.pipeline.trial import Trial
-from bgpipe.studies.shared.observation import blurred, gaussian, noisy
+from bgpipe.studies.shared.observation import blurred, detected, gaussian, noisy
 from bgpipe.studies.shared.pictures import full_scale, load_picture, load_psf
 
 
@@ -20,6 +20,7 @@ def simulate(
     boundary: str,
     eta: float = 0,
     psf: list[str] | None = None,
+    noise: dict[str, Any] | None = None,
 ) -> Trial:
     """Observe a picture. Under unknown borders, its rim is the scene outside the frame."""
     picture, kernel = load_picture(image), load_psf(*psf) if psf else gaussian(eta, 2)
@@ -30,7 +31,7 @@ def simulate(
         picture, clean = picture[frame], clean[frame]
     if kernel is not None and np.greater(kernel.shape, picture.shape).any():
         raise ValueError(f"the PSF, of shape {kernel.shape}, is too large for {image}")
-    y, facts = noisy(clean, isnr, rng)
+    y, facts = detected(clean, isnr, rng, **noise) if noise else noisy(clean, isnr, rng)
     facts |= {"peak": full_scale(picture), "picture_clean": picture, "picture_observed": y}
     return Trial(Problem(y, kernel, None, basis, levels, boundary), picture, data=facts)
 

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bgpipe.model.bernoulli_gaussian import posterior
 from bgpipe.model.operators import Operator
 from bgpipe.model.result import Result
 from bgpipe.pipeline.trial import Trial
+from bgpipe.priors.bernoulli_gaussian import posterior
 
 
 def known_parameters(trial: Trial) -> Result:

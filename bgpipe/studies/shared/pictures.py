@@ -35,13 +35,14 @@ def load_psf(file: str, variable: str | None = None) -> NDArray:
 
 def load_grey(file: str, variable: str | None = None) -> NDArray:
     """Return a file's samples, with any colours averaged."""
-    from bgpipe import files, inputs
+    from bgpipe import files
+    from bgpipe.api import checks
 
     source = files.read(Path(file).expanduser(), files.Selection(variable, matrix=True))
-    samples = inputs.samples(source.data, file)
+    samples = checks.samples(source.data, file)
     if not samples.any():
         raise ValueError(f"{file} is all zero")
-    if source.channel_axis is None and inputs.looks_like_colour(samples.shape):
+    if source.channel_axis is None and checks.looks_like_colour(samples.shape):
         return samples[..., :3].mean(axis=2)
     return samples if source.channel_axis is None else samples.mean(axis=source.channel_axis)
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from bgpipe import methods
 from bgpipe.pipeline.config.method import STANDARD, Method, built_in
-from bgpipe.pipeline.config.schema import LIST, Count, Number
+from bgpipe.pipeline.config.schema import LIST, Count, Number, Strict
 from bgpipe.pipeline.config.study import Template
 from bgpipe.studies.shared import values
 
@@ -68,15 +68,25 @@ class SparseSignals(Linear):
         }
 
 
+class Detector(Strict):
+    """How the noise of a given input SNR departs from white; docs/configuration.md has the keys."""
+
+    shot: Annotated[Number, Field(ge=0, le=1)] = 0
+    smoothing: Annotated[Number, Field(ge=0, le=10)] = 0
+    clip: Annotated[list[Number], Field(min_length=2, max_length=2)] | None = None
+
+
 class Pictures(Linear):
     """Pictures."""
 
     image: values.Images
     boundary: Literal["periodic", "unknown"] = "periodic"
+    noise: Detector | None = None
 
     def own(self) -> dict[str, Any]:
         """Return the Study's keys."""
-        return self.linear({"image": values.by_stem(self.image)}, boundary=self.boundary) | {
+        settings = self.model_dump(include={"boundary", "noise"}, exclude_none=True)
+        return self.linear({"image": values.by_stem(self.image)}, **settings) | {
             "call": "bgpipe.studies.shared.images:simulate",
             "record": "bgpipe.studies.shared.images:record",
             "default_methods": ["em", "auto", "mmap", "iht"],

@@ -5,7 +5,7 @@ from math import exp, log, sqrt
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bgpipe.model.jit import kernel
+from bgpipe.kernels.jit import kernel
 
 
 class Power:

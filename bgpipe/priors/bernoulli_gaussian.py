@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.model import threads
-from bgpipe.model.jit import helper, kernel
+from bgpipe.kernels import threads
+from bgpipe.kernels.jit import helper, kernel
 
 _MANTISSA_BITS = 52
 _BIN_BITS = 4  # 16 bins to an octave of y²

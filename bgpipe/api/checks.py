@@ -16,9 +16,12 @@ from bgpipe.model.wavelets import orthogonal_filters
 _LARGEST, _SMALLEST = 1e60, 1e-60
 
 
-def samples(values: ArrayLike, name: str, dtype: type = float) -> NDArray:
-    """Return a contiguous copy of finite numbers, as float64 or complex128."""
-    if np.ma.is_masked(values):
+def samples(values: ArrayLike, name: str, dtype: type = float, gaps: bool = False) -> NDArray:
+    """Return a contiguous copy of finite numbers, as float64 or complex128.
+
+    With `gaps`, NaNs are allowed, and masked samples become NaN.
+    """
+    if np.ma.is_masked(values) and not gaps:
         _refuse(np.asarray(np.ma.asarray(values).mask), name, "masked")
     try:
         array = np.asarray(values)
@@ -33,13 +36,44 @@ def samples(values: ArrayLike, name: str, dtype: type = float) -> NDArray:
     if array.ndim == 0:
         raise ValueError(f"{name} must be an array, not a single number")
     array = np.array(array, dtype, order="C")
+    if np.ma.is_masked(values):
+        array[np.ma.asarray(values).mask] = np.nan
     parts = array.view(float)  # real and imaginary
     peak = max(parts.max(), -parts.min())
+    if gaps and np.isnan(peak):
+        peak = np.fmax.reduce(np.abs(parts), axis=None)
+        if np.isnan(peak):
+            raise ValueError(f"every sample of {name} is missing")
     if not isfinite(peak):
-        _refuse(~np.isfinite(array), name, "NaN or infinite")
+        _refuse(
+            *(
+                (np.isinf(array), name, "infinite")
+                if gaps
+                else (~np.isfinite(array), name, "NaN or infinite")
+            )
+        )
     if peak and not _SMALLEST <= peak <= _LARGEST:
         raise ValueError(f"{name} peaks at {peak:.3g}; rescale it to between 1e-60 and 1e60")
     return array
+
+
+def measurement(y: ArrayLike, mask: ArrayLike | None) -> NDArray:
+    """Return the data, with NaN for each sample that is missing."""
+    if mask is not None:
+        bad, y = np.asarray(mask), np.ma.asarray(y)
+        if bad.dtype.kind not in "bui":
+            raise TypeError(f"mask must be True where a sample is bad, not hold {bad.dtype}")
+        y = np.ma.array(y, mask=like(bad != 0, y.shape, "mask"))
+    return samples(y, "y", gaps=True)
+
+
+def like(values: NDArray, shape: tuple[int, ...], name: str) -> NDArray:
+    """Return one value for each sample. A picture's may serve all of its colours."""
+    values = values[..., None] if values.shape == shape[:-1] != shape[1:] else values
+    try:
+        return np.broadcast_to(values, shape)
+    except ValueError:
+        raise ValueError(f"{name} has shape {values.shape}, but y has {shape}") from None
 
 
 def _refuse(bad: NDArray, name: str, kind: str) -> None:
@@ -87,9 +121,9 @@ def starts(x0: ArrayLike, axis: int | None, count: int, shape: tuple[int, ...]) 
     return [part.reshape(shape) for part in parts]
 
 
-def basis(name: str, method: str) -> None:
+def basis(name: str, has_image_model: bool) -> None:
     """Check that the method can use this basis."""
-    if name == "stationary" and method != "auto":
+    if name == "stationary" and not has_image_model:
         raise ValueError("basis 'stationary' is for method 'auto'; use a wavelet, such as 'db4'")
     if name not in ("auto", "identity", "stationary"):
         orthogonal_filters(name)
@@ -195,6 +229,11 @@ def in_range(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be {wanted}, not {value!r}")
 
 
+def is_built_in(function: Callable[..., Any]) -> bool:
+    """Say whether a method is bgpipe's own, however it was named."""
+    return getattr(function, "__module__", "").startswith("bgpipe.")
+
+
 def options(given: dict[str, Any], function: Callable[..., Any], method: str) -> dict[str, Any]:
     """Return the options that are set, having checked that the method takes them."""
     given = {name: value for name, value in given.items() if value is not None}
@@ -203,6 +242,8 @@ def options(given: dict[str, Any], function: Callable[..., Any], method: str) ->
     except TypeError as error:
         taken = ", ".join(list(signature(function).parameters)[1:])
         raise TypeError(f"method {method!r}: {error}; its options are {taken}") from None
+    if not is_built_in(function):  # its options mean what its author says
+        return given
     for name in given.keys() & _RANGES.keys():
         in_range(name, given[name])
     if not callable(given.get("callback", print)):

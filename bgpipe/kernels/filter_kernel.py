@@ -7,8 +7,8 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from bgpipe.model import registers
-from bgpipe.model.jit import helper, kernel
+from bgpipe.kernels import registers
+from bgpipe.kernels.jit import helper, kernel
 
 _block_size, _zeros, _load, _store = registers.moves(128)
 

@@ -24,9 +24,9 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from bgpipe.model import threads
-from bgpipe.model.filters import FilterBank, Separable, scratch
-from bgpipe.model.jit import kernel
+from bgpipe.kernels import threads
+from bgpipe.kernels.filters import FilterBank, Separable, scratch
+from bgpipe.kernels.jit import kernel
 from bgpipe.model.stationary import Stationary
 
 _TILE_SIDE = {1: 2**17, 2: 512, 3: 144}
@@ -50,13 +50,39 @@ class Rule(NamedTuple):
     strictness: float = 1.0
 
 
+class Spread(NamedTuple):
+    """Where the noise is.
+
+    Attributes
+    ----------
+    local : numpy.ndarray or None
+        A factor on its variance, for each sample. A coefficient gets its mean over the samples that
+        it covers. So it need only be right on average, and for counts it can be the counts.
+    floor : float
+        The least that such a mean is taken to be.
+    seen : float
+        The share of the samples that were measured. The others are smooth, and hold no noise.
+    """
+
+    local: NDArray | None = None
+    floor: float = 1.0
+    seen: float = 1.0
+
+
+_EVENLY = Spread()
+
+
 def shrink(
-    frame: Stationary, signal: NDArray, density: NDArray | float, rule: Rule
+    frame: Stationary,
+    signal: NDArray,
+    density: NDArray | float,
+    rule: Rule,
+    spread: Spread = _EVENLY,
 ) -> tuple[NDArray, float]:
     """Remove noise of this spectral density; return the signal and the share of active terms."""
     variances, side = frame.variances(density), _TILE_SIDE[signal.ndim]
     if signal.size <= 2 * side**signal.ndim:
-        return _shrink(frame, signal, variances, rule)
+        return _shrink(frame, signal, variances, rule, spread)
 
     # Tiles stay in the cache, keep the memory flat and can go to separate threads.
     halo = sum(n // 2 * 2**level for level, n in enumerate(frame.taps)) + 2 ** len(frame.taps)
@@ -66,14 +92,16 @@ def shrink(
         np.pad(signal, [(h, h) for h in halos], "wrap"),
         np.empty(signal.shape, float32),
     )
+    local = None if spread.local is None else np.pad(spread.local, [(h, h) for h in halos], "wrap")
 
     @cache
     def frame_for(shape: tuple[int, ...], thread: int) -> Stationary:
         return Stationary(shape, frame.taps)  # each thread reuses its own buffers
 
     def shrink_tile(spans: tuple[tuple[int, int], ...]) -> float:
-        tile = padded[tuple(slice(a, b + 2 * h) for (a, b), h in zip(spans, halos, strict=True))]
-        done, active = _shrink(frame_for(tile.shape, get_ident()), tile, variances, rule)
+        outer = tuple(slice(a, b + 2 * h) for (a, b), h in zip(spans, halos, strict=True))
+        tile, own = padded[outer], spread._replace(local=None if local is None else local[outer])
+        done, active = _shrink(frame_for(tile.shape, get_ident()), tile, variances, rule, own)
         inner = tuple(slice(h, n - h) for h, n in zip(halos, tile.shape, strict=True))
         shrunk[tuple(slice(*span) for span in spans)] = done[inner]
         return active
@@ -82,17 +110,26 @@ def shrink(
 
 
 def _shrink(
-    frame: Stationary, signal: NDArray, variances: list[NDArray], rule: Rule
+    frame: Stationary,
+    signal: NDArray,
+    variances: list[NDArray],
+    rule: Rule,
+    spread: Spread,
 ) -> tuple[NDArray, float]:
     energy, near, wide = scratch(3 * signal.size, float32).reshape(3, -1)
-    active = []
+    active, precisions = [], [np.empty(0, float32)] * len(frame.taps)
+    if spread.local is not None:
+        precisions = frame.low_passes(spread.local, len(frame.taps))[1:]
+        for values in precisions:
+            np.reciprocal(np.maximum(values, spread.floor, out=values), out=values)
 
     def edit(level: int, bands: NDArray) -> None:
         close, far = _mean(frame.grid, 2**level), _mean(frame.grid, 3 * 2**level)
         a, b = rule.near * rule.near_decay**level, rule.wide * rule.wide_decay**level
         share = prod(frame.taps[: level + 1]) ** -signal.ndim
         for band, variance in zip(bands, variances[level].tolist(), strict=True):
-            power, quiet = _energy(band, 1 / max(variance, 1e-24), energy)
+            power, quiet = _energy(band, 1 / max(variance, 1e-24), precisions[level], energy)
+            power, quiet = power / spread.seen, max(1 - (1 - quiet) / spread.seen, 0)
             excess, implied = max(power - 1, 1e-4), (_QUIET / (quiet + 1e-9)) ** _QUIET_POWER - 1
             mix = min(rule.wiener, 1) * min(max(implied / excess, 0), 1) ** rule.strictness
             close(energy, near)
@@ -110,12 +147,12 @@ def _mean(grid: tuple[int, ...], spacing: int) -> Separable:
     return Separable([box] * len(grid), grid, float32)
 
 
-@kernel("UniTuple(f8, 2)(f4[::1], f4, f4[::1])")
-def _energy(band: NDArray, precision: float, out: NDArray) -> tuple[float, float]:
+@kernel("UniTuple(f8, 2)(f4[::1], f4, f4[::1], f4[::1])")
+def _energy(band: NDArray, precision: float, local: NDArray, out: NDArray) -> tuple[float, float]:
     """Fill in e, which is c² over the noise's variance; return the means of e and max(1 − e, 0)."""
     total = quiet = float32(0)
     for n in range(band.size):
-        energy = band[n] * band[n] * precision
+        energy = band[n] * band[n] * precision * (local[n] if local.size else float32(1))
         # Beyond these bounds the gain no longer changes, and its powers would leave float32.
         out[n] = min(energy + float32(1e-4), float32(1e5))
         total += energy

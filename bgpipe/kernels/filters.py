@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bgpipe.model import threads
-from bgpipe.model.filter_kernel import filter_planes
+from bgpipe.kernels import threads
+from bgpipe.kernels.filter_kernel import filter_planes
 
 _RUN = 1024  # samples of a row filtered at a time, few enough to stay in the first-level cache
 

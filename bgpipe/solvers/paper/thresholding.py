@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.model import threads
-from bgpipe.model.jit import kernel
+from bgpipe.kernels import threads
+from bgpipe.kernels.jit import kernel
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers.monitor import Callback, Monitor
@@ -32,6 +32,7 @@ class Descent:
     """
 
     def __init__(self, problem: Problem, penalty: str, x0: NDArray | None = None) -> None:
+        problem.require_white_noise("thresholding")
         self.problem, self.hard = problem, penalty == "l0"
         y = problem.y.flatten()
         self.step = 1 / problem.operator.squared_norm

@@ -7,8 +7,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from bgpipe import inputs, methods, posing
+from bgpipe import methods
+from bgpipe.api import checks, posing
 from bgpipe.model.hierarchy import Samples
+from bgpipe.model.noise import Noise
 from bgpipe.model.result import Result
 from bgpipe.model.sense import SenseProblem
 from bgpipe.solvers.mri.maps import estimate_maps
@@ -23,9 +25,12 @@ def denoise(
     basis: str = "auto",
     levels: int | None = None,
     channel_axis: int | None = None,
+    noise: Noise | str = "auto",
+    mask: ArrayLike | None = None,
+    fill: bool = False,
     **options: Any,
 ) -> Result:
-    """Estimate x from ``y = x + e``, where e is white Gaussian noise.
+    """Estimate x from ``y = x + e``, where e is noise.
 
     Parameters
     ----------
@@ -43,9 +48,18 @@ def denoise(
     levels : int, optional
         The orthogonal wavelet's depth.
     channel_axis : int, optional
-        The axis along which colours or traces are restored one by one.
+        The axis of colours, or of a batch. Slices are restored one by one, but auto restores
+        three planes together where they share their detail, as a photograph's colours do.
+    noise : {"auto", "white"} or Noise
+        Auto fits shot noise, correlation and clipping, unless it is told that the noise is white
+        or is given it. The other methods take it to be white and Gaussian.
+    mask : array_like of bool, optional
+        True where a sample is bad. NaNs and a masked array's mask mean the same.
+    fill : bool
+        Whether those samples come back estimated, or as NaN.
     **options
-        The method's own, such as ``var_e``, ``max_iter``, ``tol`` and ``callback``.
+        The method's own, such as ``max_iter``, ``tol``, ``callback`` and ``var_e``: the variance of
+        white noise, or an array of each sample's.
 
     Returns
     -------
@@ -58,7 +72,14 @@ def denoise(
     >>> denoise(np.sin(9 * t) + np.random.default_rng(0).normal(0, 0.1, t.size)).basis
     'stationary'
     """
-    return posing.restore(y, None, method, basis, levels, "periodic", channel_axis, options)
+    return posing.restore(
+        y,
+        posing.Setting(None, basis, levels, "periodic", channel_axis, noise),
+        mask,
+        fill,
+        method,
+        options,
+    )
 
 
 def deconvolve(
@@ -70,13 +91,16 @@ def deconvolve(
     levels: int | None = None,
     boundary: str = "unknown",
     channel_axis: int | None = None,
+    noise: Noise | str = "auto",
+    mask: ArrayLike | None = None,
+    fill: bool = False,
     **options: Any,
 ) -> Result:
-    """Estimate x from ``y = psf ∗ x + e``, where e is white Gaussian noise.
+    """Estimate x from ``y = psf ∗ x + e``, where e is noise.
 
     Parameters
     ----------
-    y, method, basis, levels, channel_axis, **options
+    y, method, basis, levels, channel_axis, noise, mask, fill, **options
         As for `denoise`. Here ``"em"`` is the paper's Algorithm 1, which fails under a wide blur.
     psf : array_like
         The blur of one channel. Its centre is index ``n // 2`` on each axis, as in
@@ -88,9 +112,10 @@ def deconvolve(
     -------
     Result
     """
-    return posing.restore(
-        y, inputs.samples(psf, "psf"), method, basis, levels, boundary, channel_axis, options
+    setting = posing.Setting(
+        checks.samples(psf, "psf"), basis, levels, boundary, channel_axis, noise
     )
+    return posing.restore(y, setting, mask, fill, method, options)
 
 
 def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Result:
@@ -101,7 +126,7 @@ def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Resu
     A : array_like, sparse array or LinearOperator
         Real, of shape (M, N). Its columns need not have equal norms.
     y : array_like
-        M samples.
+        M samples; auto leaves out those that are NaN.
     method, **options
         As for `denoise`.
 
@@ -110,7 +135,7 @@ def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Resu
     Result
         With ``x`` of shape (N,).
     """
-    return posing.run([posing.system(A, y)], method, options)[0]
+    return posing.run([posing.system(A, y, options)], method, options)[0]
 
 
 def sense(
@@ -142,10 +167,10 @@ def sense(
         With ``x`` of shape (y, x), and zero wherever every map is zero.
     """
     function = methods.load(method, methods.SENSE)
-    options = inputs.options(options, function, method)
-    data = inputs.coil_images(kspace, "kspace")
-    covariance = None if noise_cov is None else inputs.covariance(noise_cov, len(data))
-    coils = estimate_maps(data) if maps is None else inputs.coil_images(maps, "maps")
+    options = checks.options(options, function, method)
+    data = checks.coil_images(kspace, "kspace")
+    covariance = None if noise_cov is None else checks.covariance(noise_cov, len(data))
+    coils = estimate_maps(data) if maps is None else checks.coil_images(maps, "maps")
     if coils.shape != data.shape:
         raise ValueError(f"maps have shape {coils.shape}, but kspace has {data.shape}")
     result = function(SenseProblem(data, coils, covariance), **options)
@@ -193,7 +218,7 @@ def sample_frame(
         R-hat is at most 1.05 and every effective sample size at least 100.
     """
     function = methods.load("sample", methods.FRAME)
-    options = inputs.options(options, function, "sample_frame")
+    options = checks.options(options, function, "sample_frame")
     return function(posing.frame_problem(y, delta, bases, levels), tv=tv, rng=rng, **options)
 
 
@@ -221,7 +246,7 @@ def map_frame(
     Result
     """
     function = methods.load("map", methods.FRAME)
-    options = inputs.options(options, function, "map_frame")
+    options = checks.options(options, function, "map_frame")
     return function(posing.frame_problem(y, delta, bases, levels), **options)
 
 
@@ -262,15 +287,17 @@ def lambda_path(
         raise ValueError("A is the whole operator, so it takes neither a psf nor a basis")
     function = methods.load(method, methods.PATHS)
     if A is None:
-        kernel = None if psf is None else inputs.samples(psf, "psf")
-        data = inputs.samples(y, "y")
+        kernel = None if psf is None else checks.samples(psf, "psf")
+        data = checks.samples(y, "y")
         problem, shape = (
-            posing.channel_problems([data], kernel, method, basis, levels, boundary)[0],
+            posing.channel_problems(
+                data, posing.Setting(kernel, basis, levels, boundary), function
+            )[0],
             data.shape,
         )
     else:
-        problem = posing.system(A, y)
+        problem = posing.system(A, y, options)
         shape = problem.shape
-    path = function(problem, lams, **inputs.options(options, function, method))
+    path = function(problem, lams, **checks.options(options, function, method))
     results = islice(path, _PATH_LENGTH if lams is None else None)
     return [replace(result, method=method).reshaped(shape) for result in results]

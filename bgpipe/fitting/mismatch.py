@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
+from bgpipe.fitting.spectrum import Spectrum, window
 from bgpipe.model.convolution import transfer_function
-from bgpipe.solvers.natural.spectrum import Spectrum, window
 
 _DEPTH = 10  # a notch is this far below its surroundings, and they are this far above the noise
 _MIN_FREQUENCIES = 15

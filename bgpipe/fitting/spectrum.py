@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from bgpipe.kernels.jit import kernel
 from bgpipe.model.convolution import transfer_function
-from bgpipe.model.jit import kernel
 
 _MAX_STEPS, _MAX_MOVE, _TOLERANCE = 100, 3.0, 1e-8
 

@@ -1,5 +1,6 @@
 """Deblurring by turns of a regularised inverse and of shrinkage."""
 
+from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
@@ -7,14 +8,11 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.sparse.linalg import LinearOperator, cg
 
-from bgpipe.model import threads
+from bgpipe.kernels import threads
+from bgpipe.kernels.jit import kernel
 from bgpipe.model.convolution import transfer_function, transform_back
-from bgpipe.model.jit import kernel
-from bgpipe.model.stationary import Stationary
+from bgpipe.priors.tunings import Schedule
 from bgpipe.solvers.monitor import Monitor
-from bgpipe.solvers.natural.shrinkage import shrink
-from bgpipe.solvers.natural.spectrum import Spectrum
-from bgpipe.solvers.natural.tunings import Tuning
 
 STAGES = 5
 _MAX_FILL_ITER = 100
@@ -22,39 +20,43 @@ _MAX_FILL_ITER = 100
 
 def deblur(
     y: NDArray,
-    shape: tuple[int, ...],
+    is_unseen: NDArray,
     psf: NDArray,
-    spectrum: Spectrum,
-    frame: Stationary,
-    tuning: Tuning,
+    signal: NDArray,
+    noise: NDArray | float,
+    prior: Callable[[NDArray, NDArray], tuple[NDArray, float]],
+    plan: Schedule | None,
     max_iter: int,
     monitor: Monitor,
 ) -> tuple[NDArray, float]:
-    """Restore y on its grid, of which `shape` was seen; also return the share of active terms."""
-    grid, plan, noise = y.shape, tuning.schedule, spectrum.var_e
+    """Restore y on its grid, given the densities of its signal and noise.
+
+    `prior` removes noise of a given density. The share of its active terms is returned too.
+    """
     assert plan is not None
-    transfer, signal = transfer_function(psf.astype(np.float32), grid), spectrum.signal(grid)
-    ratio = (noise / signal) ** plan.flattening
-    in_frame = np.zeros(grid, bool)
-    in_frame[tuple(map(slice, shape))] = True
-    unseen = np.flatnonzero(~in_frame)
+    grid, unseen = y.shape, np.flatnonzero(is_unseen)
+    transfer = transfer_function(psf.astype(np.float32), grid)
+    ratio = (noise / signal).astype(np.float32) ** plan.flattening
+    deviation, noises = sqrt(np.mean(noise)), np.full(signal.shape, noise, np.float32)
 
     x, guess, data = np.zeros_like(y), y, fft.rfftn(y)
     inverse, missed, density = np.empty_like(data), np.empty_like(ratio), np.empty_like(ratio)
-    spectra = [values.ravel() for values in (transfer, signal, ratio, inverse, missed, density)]
+    spectra = [
+        values.ravel() for values in (transfer, signal, noises, ratio, inverse, missed, density)
+    ]
     for stage in range(min(STAGES, max_iter)):
         damping, leak, threshold = plan.at(stage / (STAGES - 1))
-        threads.elementwise(_invert, spectra, damping, threshold * noise, threshold * leak)
+        threads.elementwise(_invert, spectra, damping, threshold, leak)
         residual = data - transfer * fft.rfftn(guess) if stage else data.copy()
         if unseen.size:
             misfit = transform_back(residual, grid)
-            if stage:  # the mirrored margin is only a first guess
+            if stage:  # what fills the margin and the gaps is only a first guess
                 misfit.ravel()[unseen] = 0
-            _fill(misfit, unseen, missed, sqrt(noise))
+            _fill(misfit, unseen, missed, deviation)
             residual = fft.rfftn(misfit)
         guess = transform_back(np.multiply(residual, inverse, out=residual), grid)
         guess += x
-        previous, (x, p) = x, shrink(frame, guess, density, tuning.rule)
+        previous, (x, p) = x, prior(guess, density)
         moved, size = threads.elementwise(
             _recoil, [values.ravel() for values in (guess, x, previous)], plan.memory
         )
@@ -62,16 +64,17 @@ def deblur(
     return x, p
 
 
-@kernel("void(c8[::1], f4[::1], f4[::1], c8[::1], f4[::1], f4[::1], f4, f4, f4)")
+@kernel("void(c8[::1], f4[::1], f4[::1], f4[::1], c8[::1], f4[::1], f4[::1], f4, f4, f4)")
 def _invert(
     transfer: NDArray,
     signal: NDArray,
+    noise: NDArray,
     ratio: NDArray,
     inverse: NDArray,
     missed: NDArray,
     density: NDArray,
     damping: float,
-    noise: float,
+    threshold: float,
     leak: float,
 ) -> None:
     """Fill in the regularised inverse, the share that it gives up, and its error's density."""
@@ -79,7 +82,9 @@ def _invert(
         gain, ridge = transfer[n].real ** 2 + transfer[n].imag ** 2, damping * ratio[n]
         scale = np.float32(1) / (gain + ridge)
         inverse[n], missed[n] = transfer[n].conjugate() * scale, ridge * scale
-        density[n] = noise * gain * scale * scale + leak * missed[n] * missed[n] * signal[n]
+        density[n] = threshold * (
+            noise[n] * gain * scale * scale + leak * missed[n] * missed[n] * signal[n]
+        )
 
 
 @kernel("UniTuple(f8, 2)(f4[::1], f4[::1], f4[::1], f4)")

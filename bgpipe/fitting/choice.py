@@ -1,18 +1,21 @@
 """The choice between spikes and the image model, from the data alone."""
 
+from dataclasses import replace
 from math import log
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.model import threads
-from bgpipe.model.bernoulli_gaussian import Squares
+from bgpipe.fitting import gaps
+from bgpipe.fitting.noise import fit_noise
+from bgpipe.fitting.spectrum import Periodogram, Spectrum, in_unit_power, middle, trimmed
+from bgpipe.kernels import threads
 from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
+from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
-from bgpipe.solvers import em
-from bgpipe.solvers.natural.noise import noise_level
-from bgpipe.solvers.natural.spectrum import Periodogram, Spectrum, in_unit_power, middle, trimmed
+from bgpipe.priors.bernoulli_gaussian import Squares
+from bgpipe.priors.em_step import em_step, method_of_moments
 
 _VOTERS = 8
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
@@ -36,8 +39,19 @@ def _prefers_spikes(problem: Problem) -> bool:
     without blur, heavier than their wavelet coefficients'. Each trait is measured by the
     log-likelihood that it gains over a white Gaussian signal.
     """
-    # The sparse model would explain correlated noise by a crowd of spikes.
-    return bool(np.ptp(problem.y)) and _is_spiky(problem) and noise_level(problem.y).is_white
+    y, given = gaps.filled(problem.y), problem.noise
+    if not (np.ptp(y) and _is_spiky(replace(problem, y=y))):
+        return False
+    noise = (
+        given
+        if isinstance(given, Noise)
+        else fit_noise(problem.y, problem.psf, white=given == "white")
+    )
+    # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
+    steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
+    return noise.spectrum is None and not (
+        steps.size and 0.7 * noise.gain < steps.min() < 1.4 * noise.gain
+    )
 
 
 def _is_spiky(problem: Problem) -> bool:
@@ -96,8 +110,8 @@ def _tail_gain(samples: NDArray, floor: float) -> float:
     squares = Squares.of(samples)
     if squares.power <= 10 * floor:  # all but empty, so that its tails are the frame's edges
         return 0.0
-    theta = em.method_of_moments(squares)
+    theta = method_of_moments(squares)
     for _ in range(20):
         floored = theta._replace(var_e=max(theta.var_e, floor))
-        theta, likelihood = em.em_step(squares, floored)
+        theta, likelihood = em_step(squares, floored)
     return likelihood - squares.gaussian_likelihood

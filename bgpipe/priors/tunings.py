@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bgpipe.solvers.natural.shrinkage import Rule
+from bgpipe.priors.shrinkage import Rule
 
 
 class Schedule(NamedTuple):

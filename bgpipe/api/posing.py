@@ -1,0 +1,164 @@
+"""From users' arrays to problems, and from methods' results back to users' shapes."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from inspect import signature
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bgpipe import methods
+from bgpipe.api import checks, colour
+from bgpipe.fitting.choice import choose_basis
+from bgpipe.kernels import threads
+from bgpipe.model.hierarchy import FrameProblem
+from bgpipe.model.noise import Noise
+from bgpipe.model.problem import Problem
+from bgpipe.model.result import Result
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How data were measured and are to be modelled; `deconvolve` describes each field."""
+
+    psf: NDArray | None = None
+    basis: str = "identity"
+    levels: int | None = None
+    boundary: str = "periodic"
+    channel_axis: int | None = None
+    noise: Noise | str = "auto"
+
+
+def restore(
+    y: ArrayLike,
+    setting: Setting,
+    mask: ArrayLike | None,
+    fill: bool,
+    method: str,
+    options: dict[str, Any],
+) -> Result:
+    """Solve each channel, and return one result in the shape of y."""
+    function, axis = methods.load(method, methods.SPARSE), setting.channel_axis
+    data = checks.measurement(y, mask)
+    data, noise = _with_variances(data, setting.noise, options)
+    problems = channel_problems(data, replace(setting, noise=noise), function)
+    shape = checks.channels(data, axis)[0].shape
+
+    def solve(each: list[Problem]) -> list[Result]:
+        return run(each, method, options, axis)
+
+    together = _has_image_model(function) and colour.restored_together(problems, options, solve)
+    results = [result.reshaped(shape) for result in together or solve(problems)]
+    result = results[0] if axis is None else Result.stacked(results, axis % data.ndim)
+    result.psf = setting.psf
+    if not fill and (missing := np.isnan(data)).any():
+        result.x = np.where(missing, np.nan, result.x)
+    return result.labelled_like(y)
+
+
+def channel_problems(
+    data: NDArray, setting: Setting, function: Callable[..., Any]
+) -> list[Problem]:
+    """Pose each channel's problem, without its axes of length 1 and with one basis for all."""
+    checks.choice(setting.boundary, "boundary", ("unknown", "periodic"))
+    channels, psf, basis = checks.channels(data, setting.channel_axis), setting.psf, setting.basis
+    full = channels[0].shape
+    shape, noises = checks.signal_shape(full), [setting.noise] * len(channels)
+    if psf is not None:
+        psf = checks.point_spread(psf, full)
+        psf = psf.reshape([k for k, n in zip(psf.shape, full, strict=True) if n > 1] or [1])
+    if isinstance(noise := setting.noise, Noise):
+        if noise.spectrum is not None and noise.spectrum.ndim != len(shape):
+            raise ValueError(f"the noise's spectrum must have {len(shape)} axes, as the signal has")
+        if np.ndim(noise.variance):
+            variances = checks.channels(np.asarray(noise.variance), setting.channel_axis)
+            noises = [replace(noise, variance=each.reshape(shape)) for each in variances]
+    problems = [
+        Problem(
+            np.ascontiguousarray(y).reshape(shape),
+            psf,
+            None,
+            basis,
+            setting.levels,
+            setting.boundary,
+            own,
+        )
+        for y, own in zip(channels, noises, strict=True)
+    ]
+    for index, problem in enumerate(problems):
+        if np.isnan(problem.y.flat[0]) and np.isnan(problem.y).all():
+            raise ValueError(f"every sample of channel {index} is missing")
+    checks.basis(basis, _has_image_model(function))
+    checks.levels(setting.levels, shape)
+    if basis == "auto":
+        basis = choose_basis(problems)
+        basis = "db4" if basis == "stationary" and not _has_image_model(function) else basis
+    return [replace(problem, basis=basis) for problem in problems]
+
+
+def _has_image_model(function: Callable[..., Any]) -> bool:
+    return getattr(function, "has_image_model", False)
+
+
+def _with_variances(
+    data: NDArray, noise: Noise | str, options: dict[str, Any]
+) -> tuple[NDArray, Noise | str]:
+    """Take an array of ``var_e`` out of the options as the noise; an infinite one is a gap."""
+    if not isinstance(noise, Noise):
+        checks.choice(noise, "noise", ("auto", "white"))
+    elif options.get("var_e") is not None:
+        raise ValueError("give noise or var_e, not both")
+    if np.ndim(options.get("var_e", 0)):
+        variance = checks.like(np.asarray(options.pop("var_e"), float), data.shape, "var_e")
+        data = np.where(np.isfinite(variance), data, np.nan)
+        if np.isnan(data).all() or not (variance[~np.isnan(data)] > 0).all():
+            raise ValueError("var_e must be above 0 for every sample that is not missing")
+        return data, Noise(np.where(np.isnan(data), np.median(variance[~np.isnan(data)]), variance))
+    if isinstance(noise, Noise) and np.ndim(noise.variance):
+        variance = checks.like(np.asarray(noise.variance), data.shape, "the noise's variance")
+        return data, replace(noise, variance=variance)
+    return data, noise
+
+
+def frame_problem(y: ArrayLike, delta: float, bases: Sequence[str], levels: int) -> FrameProblem:
+    """Pose the problem of bounded noise on a frame."""
+    data = checks.samples(y, "y")
+    if data.ndim > 2 or min(data.shape) < 2:
+        raise ValueError(f"y must have 1 or 2 axes, each longer than 1; its shape is {data.shape}")
+    checks.in_range("delta", delta)
+    checks.levels(levels, data.shape)
+    return FrameProblem(data, delta, (bases,) if isinstance(bases, str) else tuple(bases), levels)
+
+
+def system(A: Any, y: ArrayLike, options: dict[str, Any]) -> Problem:
+    """Pose ``y = Ax + e``."""
+    data, noise = _with_variances(checks.samples(y, "y", gaps=True), "auto", options)
+    if max(data.shape) != data.size:
+        raise ValueError(f"y must be a vector, not of shape {data.shape}")
+    return Problem(data.ravel(), matrix=checks.matrix(A, data.size), noise=noise)
+
+
+def run(
+    problems: list[Problem], method: str, options: dict[str, Any], channel_axis: int | None = None
+) -> list[Result]:
+    """Apply a method to each problem, emptying the list."""
+    function = methods.load(method, methods.SPARSE)
+    options = checks.options(options, function, method)
+    each: list[dict[str, Any]] = [options] * len(problems)
+    if "x0" in options:
+        starts = checks.starts(options["x0"], channel_axis, len(problems), problems[0].shape)
+        each = [options | {"x0": start} for start in starts]
+    results = []
+    while problems:  # each problem holds scratch space, which is let go as soon as it is solved
+        problem = problems.pop(0)
+        # A matrix's products, and other people's methods, are left to BLAS's threads.
+        is_ours = problem.matrix is None and checks.is_built_in(function)
+        with threads.for_problem(problem.y.size) if is_ours else nullcontext():
+            result = Result.checked(function(problem, **each.pop(0)), problem.shape)
+        stopped = ["It had not converged when it stopped; try a larger max_iter."] * (
+            result.converged is False and "max_iter" in signature(function).parameters
+        )
+        results.append(replace(result, method=method, warnings=result.warnings + stopped))
+    return results

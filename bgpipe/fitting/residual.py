@@ -1,0 +1,61 @@
+"""Checking what was removed against the noise: giving back what is not noise, and saying so."""
+
+from math import log
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from bgpipe.fitting.spectrum import middle
+from bgpipe.model.noise import Noise
+from bgpipe.model.problem import Problem
+from bgpipe.model.result import Result
+
+_SAMPLES = 2**16  # that a check looks at
+_FALSE_LINE = 1e-4  # the chance that noise alone shows a spectral line
+
+
+def lines_in(residual: NDArray, variance: float, noise: Noise) -> NDArray | float:
+    """Return the tones or fringes in a residual: too faint at any one place, but plain overall."""
+    for part in (middle(residual, _SAMPLES, (1,) * residual.ndim), residual):
+        spectrum = fft.rfftn(part, norm="ortho")
+        power = np.square(np.abs(spectrum)) / (variance * noise.density(part.shape))
+        # A fitted spectrum is less sure than a fitted level.
+        limit = log(power.size / _FALSE_LINE) * (1 if noise.spectrum is None else 3)
+        if power.max() <= limit:
+            return 0.0
+    return fft.irfftn(
+        spectrum * (power > limit) * (1 - 1 / power.clip(1)), part.shape, norm="ortho"
+    )
+
+
+def remarks(problem: Problem, result: Result) -> list[str]:
+    """Say in plain words what does not fit, and what to try."""
+    y, x = (values.ravel()[:: 4 * values.size // _SAMPLES | 1] for values in (problem.y, result.x))
+    seen, noise = ~np.isnan(y), result.noise
+    said: list[str] = []
+    y, x, variance = y[seen], x[seen], result.params["var_e"]
+    if y.size < 64 or not np.ptp(y):
+        return said
+    if noise.is_clipped and np.mean((y <= noise.clip[0]) | (y >= noise.clip[1])) > 0.01:
+        said.append(
+            "Over 1% of the samples are clipped. What lay beyond the range is not recovered."
+        )
+    if result.params.get("mismatch", 1) > 1.5:
+        said.append(
+            "The PSF does not match the data, so less was sharpened. Try measuring it again."
+        )
+    if not problem.is_denoising:
+        return said
+    removed = np.mean((y - x) ** 2) / variance
+    if x.var() < 0.02 * y.var():
+        said.append(
+            "Nothing stands out from the noise, so the result is nearly constant. "
+            "If the signal itself looks like noise, give the noise's variance as var_e."
+        )
+    elif result.basis == "stationary" and removed < 0.3 and variance > 1e-9 * y.var():
+        said.append(
+            "Noise could hardly be told from the signal, so the data were mostly kept. "
+            "If the noise is stronger or is correlated, describe it with var_e or noise."
+        )
+    return said

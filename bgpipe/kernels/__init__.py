@@ -1,0 +1,1 @@
+"""Numba plumbing: compilation, SIMD registers, filters and threads."""

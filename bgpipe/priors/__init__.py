@@ -1,0 +1,1 @@
+"""What is believed of a signal before it is measured."""

@@ -1,1 +1,0 @@
-"""auto's model of images, volumes and smooth signals."""

@@ -1,0 +1,1 @@
+"""The methods of Barbault, Kowalski and Soussen, and the thresholding that they compare with."""

@@ -1,0 +1,1 @@
+"""Denoising and deblurring with the wavelet prior."""
