@@ -22,6 +22,8 @@ Mixing = tuple[NDArray, list[Noise]]  # a row of weights for each mixture, and i
 
 _OPPONENT = fft.dct(np.eye(3), norm="ortho", axis=0)  # brightness, and two differences
 _COLOUR_NOISE = 1.5  # the most that a camera's colour matrix raises it over brightness's
+# A camera leaves more noise in detail than where it is read, most of all in colour.
+_PROCESSED = np.array([1.5, 2.5, 2.5])
 _SHARED = 0.75  # of the detail; a photograph's first mixture holds 0.8 or more
 
 
@@ -111,7 +113,12 @@ def _as_a_camera_left_it(y: NDArray, psf: NDArray | None) -> Mixing | None:
         fit_correlated(channel, ceiling=ceiling) or Noise(own)
         for channel, own in zip(colours, finest[1:], strict=True)
     ]
-    return _OPPONENT, [replace(noise, clip=(-np.inf, np.inf)), *others]
+    noises = [replace(noise, clip=(-np.inf, np.inf)), *others]
+    factors = np.ones(3) if noise.spectrum is None else _PROCESSED
+    return _OPPONENT, [
+        replace(own, variance=factor * own.variance, gain=factor * own.gain)
+        for own, factor in zip(noises, factors, strict=True)
+    ]
 
 
 def _independent(y: NDArray, variances: list[Any], spectrum: NDArray | None) -> Mixing | None:

@@ -22,6 +22,7 @@ _PILE = 1e-3  # the share of samples at an end of the range from which they coun
 _WHITE = 1.2  # the greatest ratio between neighbouring bands of white noise
 _GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and may be mostly so
 _MOST_UNEVEN = 4  # noise at a typical brightness, over the least; beyond that it is texture
+_SMOOTHEST = 0.85  # the greatest correlation between neighbours that is believed under a blur
 _CLEARLY = 2  # the ratio from which two readings of one variance disagree
 
 
@@ -71,7 +72,9 @@ def fit_correlated(
         spectrum *= _usual_level(spectrum, blocks, energies)
     spectrum = np.minimum(spectrum, ceiling or inf)
     law, scale = law or Noise(1.0), mean_over_frequencies(spectrum)
-    return replace(law, variance=law.variance * scale, gain=law.gain * scale, spectrum=spectrum)
+    noise = replace(law, variance=law.variance * scale, gain=law.gain * scale, spectrum=spectrum)
+    # Behind a blur, anything this smooth may be the scene.
+    return None if psf is not None and min(noise.correlation) > _SMOOTHEST else noise
 
 
 def readings_of(y: NDArray) -> Readings:

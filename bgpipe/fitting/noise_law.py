@@ -72,6 +72,9 @@ def fit_law(readings: Readings, piles: tuple[float, float]) -> Noise | None:
     `piles` are the ends of the data's range where samples pile up, or else infinite. A pile at the
     top is clipping. One at the bottom may instead be counts of zero, which the gain explains.
     """
+    # Blocks that are mostly saturated say little.
+    is_below = readings.level + np.sqrt(readings.variance) < piles[1]
+    readings = Readings(*(values[is_below] for values in readings))
     if readings.level.size < 3 or not np.ptp(readings.level):
         return None
     fits = []
@@ -104,6 +107,6 @@ def _line(readings: Readings, has_gain: bool) -> tuple[float, float, float, floa
     cost = float(np.where(variance > model, 9 * np.log1p(squares / 9), squares).sum())
     if not has_gain:
         return cost, terms[0], 0.0, 0.0
-    if terms[1] <= 0:
+    if terms[1] <= 0 or np.any(10 * variance < model):  # no such law holds
         return None
     return cost, max(terms[0], 0), terms[1], dark - min(terms[0], 0) / terms[1]

@@ -118,7 +118,7 @@ def _median(rows: NDArray) -> NDArray:
 
 
 def _quiet_spectrum(energies: NDArray, shape: tuple[int, ...]) -> tuple[NDArray, NDArray]:
-    """Choose blocks by half of the frequencies and measure the other half; return the choice too."""
+    """Choose blocks by half of the frequencies and measure the rest; return the choice too."""
     radius = radii(shape)
     usual, quiet = np.empty((2, radius.size))
     typical = _median(energies[:: 1 + len(energies) // 64].T)

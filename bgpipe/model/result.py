@@ -1,7 +1,6 @@
 """What a method returns."""
 
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -107,12 +106,13 @@ class Result:
             name: np.stack([getattr(result, name) for result in results], axis - first.x.ndim - 1)
             for name in first._arrays()
         }
-        history = {
-            name: np.transpose(
-                [*zip_longest(*(r.history.get(name, ()) for r in results), fillvalue=np.nan)]
-            )
-            for name in dict.fromkeys(name for result in results for name in result.history)
-        }
+        longest = max((len(row) for r in results for row in r.history.values()), default=0)
+        history: dict[str, NDArray] = {}
+        for channel, result in enumerate(results):
+            for name, row in result.history.items():
+                if name not in history:
+                    history[name] = np.full((len(results), longest), np.nan)
+                history[name][channel, : len(row)] = row
         states = {result.converged for result in results}
         said: dict[str, list[int]] = {}
         for channel, result in enumerate(results):

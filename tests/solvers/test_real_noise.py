@@ -232,7 +232,7 @@ def test_a_matrix_weighs_its_rows_and_drops_missing_ones(rng):
     ],
 )
 def test_a_signal_that_fills_the_top_band_is_not_noise(rng, x):
-    assert gain(x, rng.normal(x, 0.05)) > -0.1
+    assert min(gain(x, rng.normal(x, 0.05)) for _ in range(10)) > -0.1
 
 
 def test_a_tone_that_is_faint_everywhere_is_given_back(rng):
@@ -267,3 +267,9 @@ def test_one_function_gives_one_answer_and_keeps_its_own_options(rng, monkeypatc
     monkeypatch.setattr(np, "negated", negated, raising=False)
     assert np.array_equal(bgpipe.denoise(y, method="numpy:negated", lam=-1, tol="any").x, -y)
     assert np.array_equal(bgpipe.Problem(y, basis="auto").operator @ y.ravel(), y.ravel())
+
+
+def test_shot_noise_is_found_beside_saturation(rng):
+    x = 600 * cells(rng, (300, 300))
+    noise = bgpipe.denoise(Noise(4, gain=2, clip=(-np.inf, 255)).sample(x, rng)).noise
+    assert (noise.gain, noise.clip[1]) == (pytest.approx(2, rel=0.2), 255)

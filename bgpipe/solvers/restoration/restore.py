@@ -27,9 +27,6 @@ BASIS = "stationary"
 _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _DEEPER = (2,) * 5  # further levels for a trace's correlated noise, much of which may be slow
-# Correlated noise gives a picture's neighbouring coefficients the same chance peaks, and a camera's
-# is uneven too. So its variance is raised by this much of its correlation.
-_ALLOWANCE = 0.8
 _GAP_PASSES = 3  # of shrinking, and then filling the gaps with the estimate
 
 
@@ -71,8 +68,7 @@ class _Restoration:
             sizes = [n + k + min(n, _MARGIN[data.ndim]) for n, k in zip(shape, reach, strict=True)]
             self.grid = tuple(fft.next_fast_len(n, real=True) for n in sizes)
         self.inner = tuple(map(slice, shape))
-        correlation = np.mean(np.abs(noise.correlation or 0)) if data.ndim > 1 else 0
-        self.colour = noise.density(self.grid) * float(1 + _ALLOWANCE * correlation)
+        self.colour = noise.density(self.grid)
 
         taps = self.tuning.taps + _DEEPER * (data.ndim == 1 and noise.spectrum is not None)
         frame = Stationary(self.grid, taps[: max(1, max(shape).bit_length() - 2)])
@@ -99,10 +95,11 @@ class _Restoration:
         gain, is_fitted = peak_gain(self.problem.psf), not isinstance(self.problem.noise, Noise)
         psf, level = self.problem.psf / gain, self.variance * float(np.max(self.colour))
         # Blur lays white noise bare, so the spectrum may correct the first estimate.
-        slack = e**2 if is_fitted and self.noise.is_white else 1
+        slack = e**2 if is_fitted and self.noise.spectrum is None and not self.noise.gain else 1
         spectrum = Periodogram(self.y, psf, self.is_periodic).fit((level / slack, level * slack))
         if slack > 1:
-            self.variance, self.noise = spectrum.var_e, Noise(spectrum.var_e * self.unit**2)
+            self.variance = spectrum.var_e
+            self.noise = replace(self.noise, variance=spectrum.var_e * self.unit**2)
         mismatch = (
             mismatch_factor(middle(self.y, 2**18, psf.shape), psf, spectrum) if is_fitted else 1.0
         )
