@@ -8,12 +8,13 @@ from bgpipe import Result
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/methods.md", "docs/sense.md", "docs/frames.md"]
+    "page", ["README.md", "docs/methods.md", "docs/noise.md", "docs/sense.md", "docs/frames.md"]
 )
 def test_the_examples_run_and_give_finite_results(page):
     names = {}
     for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
         exec(example, names)
+    names.pop("frame", None)  # a measurement with gaps
     results = [getattr(v, "x", v) for v in names.values() if isinstance(v, Result | np.ndarray)]
     assert results
     assert all(np.isfinite(values).all() for values in results)

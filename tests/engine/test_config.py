@@ -100,7 +100,7 @@ def test_a_stack_asks_for_memory_by_its_samples_and_a_large_one_is_submitted_alo
         return plan.job(f"<results>/measurements/stacks/{side}.tif.json").cost
 
     assert cost(512) == cost(512, compression="zlib")
-    assert 640 < cost(512).mem_mb < 3 * 640  # what denoising it takes
+    assert 820 < cost(512).mem_mb < 3 * 640  # it takes 640 MB in white noise, and 820 in shot noise
     large = cost(2048, compression="zlib")
     assert not large.is_light
     assert large.mem_mb < 32_000

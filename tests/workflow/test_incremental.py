@@ -30,7 +30,7 @@ def repo(tmp_path_factory):
     studies = {
         "denoise": cell | {"methods": ["em", "mmap", "iht"]},
         "deconvolve": cell | {"eta": [0.3], "block": 2, "methods": ["em", "mmap", "iht"]},
-        "image_denoise": picture,
+        "image_denoise": picture | {"noise": {"shot": 0.5, "smoothing": 0.5, "clip": [0, 255]}},
         "robustness": cell | {"eta": [2], "seeds": 1, "methods": ["auto", "known_support"]},
         "sense": {"image": IMAGE, "R": 2, "isnr": 30, "seeds": 1, "methods": ["ml", "auto"]},
         "frame_table": {"delta": 1e-4, "shape": [16, 16], "seeds": 1} | short("mcmc"),

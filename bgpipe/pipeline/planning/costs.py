@@ -8,7 +8,7 @@ from bgpipe.pipeline.freshness.stamps import remembered
 
 _HELD_BYTES = 48  # for each stored sample of a block
 _WORKING_BYTES = 400  # for each sample of a study's run, by its hungriest method
-_RESTORING_BYTES = 190  # for each sample of a measurement
+_DENOISING_BYTES, _DEBLURRING_BYTES = 140, 280  # for each sample of a measurement
 _TIME_MARGIN = 5
 
 
@@ -24,9 +24,11 @@ class Cost(NamedTuple):
         return cls._of(_HELD_BYTES * held + _WORKING_BYTES * working, seconds)
 
     @classmethod
-    def of_restoring(cls, samples: int) -> "Cost":
+    def of_restoring(cls, samples: int, is_blurred: bool) -> "Cost":
         """Allow for restoring a file."""
-        return cls._of(_RESTORING_BYTES * samples, 4e-6 * samples)
+        return cls._of(
+            (_DEBLURRING_BYTES if is_blurred else _DENOISING_BYTES) * samples, 4e-6 * samples
+        )
 
     @classmethod
     def _of(cls, size: float, seconds: float) -> "Cost":

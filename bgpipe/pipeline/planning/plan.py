@@ -114,7 +114,9 @@ class Plan:
                     "output": output.replace("<results>", self.results),
                 }
                 order = Order("restore", {"request": request}, calls, [file, *others])
-                cost = Cost.of_restoring(samples_in(file, group.variable or ""))
+                cost = Cost.of_restoring(
+                    samples_in(file, group.variable or ""), bool(group.psf or group.eta)
+                )
                 summaries[f"{output}.json"] = name
                 yield Job(f"{output}.json", order, [], cost, "files")
         order = Order("tabulate", {"groups": list(summaries.values())})

@@ -26,7 +26,7 @@ from bgpipe.solvers.restoration.deblurring import STAGES, deblur
 BASIS = "stationary"
 _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
-_DEEPER = (2,) * 5  # further levels for a trace's correlated noise, much of which may be slow
+_DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
 _GAP_PASSES = 3  # of shrinking, and then filling the gaps with the estimate
 
 
