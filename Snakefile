@@ -22,6 +22,10 @@ pipeline = Pipeline(workflow, config, built_in)
 plan = pipeline.plan
 
 
+pathvars:
+    results=plan.results,
+
+
 rule all:
     input:
         plan.target("all"),

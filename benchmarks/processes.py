@@ -113,6 +113,7 @@ def pipeline():
     with tempfile.TemporaryDirectory() as folder:
         seconds, _ = process(*default, folder=folder)
         bench.row("Figures 1–6 at the default scale (s)", f"{seconds:.0f}")
+        bench.row("the rest of `make figures` (s)", f"{process(*run, folder=folder)[0]:.0f}")
         for index in range(20):
             write_picture(Path(folder, f"{index}.png"), (512, 512))
         group = "measurements={frames: {files: '*.png', eta: 2}}"

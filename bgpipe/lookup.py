@@ -103,7 +103,7 @@ def rebuild_run(
         )
     run, lam = study.isel(places), None
     if source := settings["method"]["lam_from"]:
-        lam = study.lam_hat.isel(places | {"method": list(stored["methods"]).index(source)}).item()
+        lam = study.lam_hat.isel({**places, "method": slice(None)}).sel({"method": source}).item()
     trial = simulate.draw(settings, seed)
     result, row = estimate.evaluate(settings, trial, lam)
     if not np.isclose(row["osnr"], before := run.osnr.item(), rtol=0, atol=0.01):

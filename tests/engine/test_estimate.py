@@ -121,4 +121,6 @@ def test_kept_results_come_back_whole_whatever_their_shapes(tmp_path, rng):
     rows = [kept.row_of(result) | {"converged": True, "n_iter": 1} for result in results]
     block_of({"key": {}, "seeds": [0, 2], "meanings": None}, rows).write(tmp_path / "run.nc")
     for result, row in zip(results, read_rows(tmp_path / "run.nc"), strict=True):
-        np.testing.assert_equal(vars(kept.result_of(row)), vars(result) | {"n_iter": 1})
+        np.testing.assert_equal(
+            vars(kept.result_of(row)), vars(result) | {"n_iter": 1, "converged": True}
+        )

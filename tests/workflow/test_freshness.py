@@ -73,7 +73,10 @@ def test_comments_touches_a_reinstall_and_a_copy_rerun_nothing(project, tmp_path
     shutil.copytree(project.folder, tmp_path, copy_function=shutil.copy, dirs_exist_ok=True)
     (tmp_path / "results").rename(tmp_path / "moved")
     copy.variables = project.variables
-    assert "rule estimate" not in copy.snakemake("moved/toy.nc", "--dry-run").stdout
+    printed = copy.snakemake().stdout
+    assert "rule estimate" not in printed
+    assert (tmp_path / "moved/leaderboards/toy.md").exists(), printed
+    assert not (tmp_path / "results").exists()
 
 
 def test_an_upgrade_reruns_unless_it_is_ignored_and_compare_names_it(project, tmp_path, capsys):

@@ -1,10 +1,6 @@
 import re
 
 
-pathvars:
-    results=plan.results,
-
-
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 

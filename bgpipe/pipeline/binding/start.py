@@ -4,7 +4,9 @@ import gc
 import hashlib
 import os
 import pickle
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
@@ -15,6 +17,8 @@ from bgpipe.pipeline.config.whole import Catalogue
 from bgpipe.pipeline.freshness import stamps
 from bgpipe.pipeline.planning.plan import Plan
 from bgpipe.pipeline.running import command, worker
+
+_LONGEST_RUN_SECONDS = 90 * 86_400  # after which a stored plan is cleared away
 
 _plans: list[Plan] = []  # one for each time that the workflow is used as a module
 
@@ -70,9 +74,14 @@ class Pipeline:
 
 
 def _stored(plan: Plan) -> str:
+    for old in stamps.STATE.glob("plan-*.pickle"):
+        with suppress(FileNotFoundError):
+            if time.time() - old.stat().st_mtime > _LONGEST_RUN_SECONDS:
+                old.unlink()
     data = pickle.dumps(plan)
     path = stamps.STATE.absolute() / f"plan-{hashlib.sha256(data).hexdigest()[:16]}.pickle"
     if not path.exists():
         with replacing(path) as partial:
             partial.write_bytes(data)
+    path.touch()
     return str(path)

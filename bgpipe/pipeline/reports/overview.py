@@ -1,5 +1,6 @@
 """The figures that any study can have: its scores over the grid, and against time."""
 
+import textwrap
 from collections.abc import Iterator
 from itertools import cycle
 from math import ceil, prod
@@ -41,7 +42,8 @@ def scores(study: xr.Dataset) -> Figure:
             ax = next(panels)
             _draw_scores(ax, part[metric], along, ranking, looks)
             ax.set(
-                title=drawing.key_label(study, key), ylabel=drawing.literal(ranking.title(metric))
+                title=textwrap.fill(drawing.key_label(study, key), 36),
+                ylabel=drawing.literal(ranking.title(metric)),
             )
             if (first := first or ax) is not ax:
                 ax.sharey(first)
@@ -66,7 +68,10 @@ def against_time(study: xr.Dataset) -> Figure:
             seconds, osnr = (_mean_curve(runs[f"progress_{name}"]) for name in ("seconds", "osnr"))
             ax.plot(seconds, osnr, markevery=[-1] if seconds.size > 20 else None, **looks[method])
         ax.set(
-            xscale="log", xlabel="time (s)", ylabel="osnr (dB)", title=drawing.key_label(study, key)
+            xscale="log",
+            xlabel="time (s)",
+            ylabel="osnr (dB)",
+            title=textwrap.fill(drawing.key_label(study, key), 36),
         )
         ax.xaxis.set_minor_formatter(NullFormatter())
     _add_legend(figure, f"mean of {study.sizes['seed']} seeds" + note)

@@ -58,18 +58,16 @@ def restore(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Re
 
 def solve(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Result:
     """Solve a matrix's problem, with rows scaled to equal noise and missing ones dropped."""
-    given, seen = _given(problem), ~np.isnan(problem.y)
+    given, seen, A = _given(problem), ~np.isnan(problem.y), problem.matrix
     variance = given.variance_at(np.nan_to_num(problem.y)) if given else np.ones(seen.size)
     level = float(np.median(variance[seen]))
     if not seen.all() or np.ptp(variance):
         rows = sparse.diags_array(np.sqrt(level / variance.clip(1e-12 * level))).tocsr()[seen]
-        A = problem.matrix
         A = aslinearoperator(rows) @ aslinearoperator(A) if hasattr(A, "matvec") else rows @ A
-        problem = replace(
-            problem,
-            y=rows @ np.nan_to_num(problem.y),
-            matrix=A.tocsc() if sparse.issparse(A) else A,
-        )
+        problem = replace(problem, y=rows @ np.nan_to_num(problem.y))
+    if not hasattr(A, "matvec"):  # a study's may be of any type, and `*` means two things in SciPy
+        A = sparse.csc_array(A, dtype=float) if sparse.issparse(A) else np.asarray(A, float)
+    problem = replace(problem, matrix=A)
     result = white.restore(problem, level if given else None, max_iter, tol, monitor)
     result.noise = given or Noise(result.params["var_e"])
     return result if given else _kept_if_undecidable(problem, result)
