@@ -148,3 +148,10 @@ def test_results_can_live_in_storage(tmp_path):
     project.write("toy.py", project.read("toy.py").replace("0.9", "0.5"))
     project.build("toy", *flags)
     assert "6.02" in board.read_text()
+
+
+def test_a_method_may_read_more_files_than_a_command_line_can_name(tmp_path):
+    project = Project(tmp_path, toy_config({"scale": {"call": "toy:scale", "inputs": "many"}}))
+    for index in range(1500):
+        project.write(f"many/{index:0100}", "")
+    assert project.rerun() == {"data", "scale"}

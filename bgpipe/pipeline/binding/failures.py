@@ -10,6 +10,7 @@ from typing import Any
 from snakemake.logging import logger
 
 from bgpipe.pipeline.binding.reruns import order_of
+from bgpipe.pipeline.freshness.stamps import as_argument
 from bgpipe.pipeline.running.command import FAILURES
 
 _SUMMARIES = "score", "collect", "leaderboard", "figure", "claims"
@@ -27,17 +28,17 @@ def summarise(workflow: Any) -> None:
     held_up = set(dag.bfs(dag.depending, *failed))
     if not workflow.execution_settings.keep_going or not held_up >= set(dag.needrun_jobs()):
         return  # the run was cut short
-    failures = {}
+    failures: dict[str, Any] = {}
     for job in (job for level in dag.toposorted() for job in level if job in held_up):
         if (order := order_of(job)) is None:
             continue
-        if order.kind in _SUMMARIES and job not in failed:
-            if all(path in failures for path in job.input):
-                failures[str(job.output[0])] = {"method": "", "cause": "its inputs failed"}
-                continue
+        has_input = any(path not in failures for path in job.input)
+        if order.kind in _SUMMARIES and job not in failed and has_input:
             for file in (*job.output, *job.log):
                 Path(file).parent.mkdir(parents=True, exist_ok=True)
-            variables = os.environ | {FAILURES: json.dumps(_among(failures, job.input))}
+            variables = os.environ | {
+                FAILURES: as_argument(json.dumps(_among(failures, job.input)))
+            }
             if subprocess.run(job.shellcmd, shell=True, env=variables).returncode == 0:
                 logger.warning(f"{job.output[0]} was made without the runs that failed.")
                 continue

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import socket
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ import psutil
 
 from bgpipe.atomic import replacing
 from bgpipe.pipeline.freshness.stamps import STATE
+
+_LONGEST_RUN_SECONDS = 90 * 86_400  # after which a stored plan is cleared away
 
 
 @cache
@@ -25,6 +28,10 @@ def enrol() -> None:
         shutil.rmtree(".snakemake/locks", ignore_errors=True)
         for note in others:
             note.unlink(missing_ok=True)
+    for plan in STATE.glob("planned-*"):
+        with suppress(FileNotFoundError):
+            if time.time() - plan.stat().st_mtime > _LONGEST_RUN_SECONDS:
+                plan.unlink()
     own = folder.absolute() / f"{os.urandom(8).hex()}.json"
     with replacing(own) as partial:
         partial.write_text(

@@ -1,5 +1,6 @@
 """The functions through which a rule gets its job's share of the plan."""
 
+import os
 import re
 import shlex
 import sys
@@ -10,6 +11,7 @@ from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient, local
 from snakemake.settings.types import DeploymentMethod
 
+from bgpipe.pipeline.freshness.stamps import as_argument
 from bgpipe.pipeline.planning.job import Job
 from bgpipe.pipeline.planning.plan import Plan
 
@@ -22,12 +24,10 @@ def search_path() -> str:
     own = [i for i, entry in enumerate(sys.path) if re.search(r"python\d+t?\.zip$", entry)]
     ahead = sys.path[: own[0]] if own else sys.path
     # Snakemake adds the folder of each file of rules, and most hold no code.
-    return ":".join(str(Path(f).absolute()) for f in ahead if _holds_code(Path(f)))
-
-
-def _holds_code(entry: Path) -> bool:
-    return entry.is_file() or any(
-        any(entry.glob(f"{at}*.{kind}")) for at in ("", "*/") for kind in ("py", "so")
+    given = {Path(entry).absolute() for entry in os.getenv("PYTHONPATH", "").split(":")}
+    folders = (Path(entry).absolute() for entry in ahead)
+    return ":".join(
+        str(f) for f in folders if f in given or any(f.glob("*.py")) or any(f.glob("*/*.py"))
     )
 
 
@@ -46,7 +46,7 @@ class Planned:
 
     def order(self, wildcards: Any, output: Any) -> str:
         """Return the job's settings, and the fingerprint that it was planned with."""
-        return self.job(wildcards).order.to_json()
+        return as_argument(self.job(wildcards).order.to_json())
 
     def python(self, wildcards: Any, output: Any) -> str:
         """Return the start of a command that runs Snakemake's own Python."""

@@ -1,24 +1,18 @@
 """What the Snakefile does before its rules: make the plan, or load the one that is being run."""
 
 import gc
-import hashlib
 import os
 import pickle
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
 
-from bgpipe.atomic import replacing
 from bgpipe.pipeline.binding import locks, reruns, rules
 from bgpipe.pipeline.config.whole import Catalogue
 from bgpipe.pipeline.freshness import stamps
 from bgpipe.pipeline.planning.plan import Plan
 from bgpipe.pipeline.running import command, worker
-
-_LONGEST_RUN_SECONDS = 90 * 86_400  # after which a stored plan is cleared away
 
 _plans: list[Plan] = []  # one for each time that the workflow is used as a module
 
@@ -27,7 +21,7 @@ class Pipeline:
     """A plan, bound to the Snakemake that runs it.
 
     A cluster's job parses the Snakefile again, perhaps hours later. It takes the plan that the run
-    began with from a file that is named by its contents, and so is never rewritten.
+    began with from a file that is named by its contents, and so never changes.
     """
 
     def __init__(
@@ -45,7 +39,7 @@ class Pipeline:
             except ValueError as error:
                 raise WorkflowError(str(error)) from None
             locks.enrol()
-            os.environ[variable] = _stored(self.plan)
+            os.environ[variable] = stamps.stored(pickle.dumps(self.plan), ".pickle")
             reruns.install()
             worker.start(path)
         else:
@@ -71,17 +65,3 @@ class Pipeline:
             return name
 
         return vouch
-
-
-def _stored(plan: Plan) -> str:
-    for old in stamps.STATE.glob("plan-*.pickle"):
-        with suppress(FileNotFoundError):
-            if time.time() - old.stat().st_mtime > _LONGEST_RUN_SECONDS:
-                old.unlink()
-    data = pickle.dumps(plan)
-    path = stamps.STATE.absolute() / f"plan-{hashlib.sha256(data).hexdigest()[:16]}.pickle"
-    if not path.exists():
-        with replacing(path) as partial:
-            partial.write_bytes(data)
-    path.touch()
-    return str(path)

@@ -17,6 +17,7 @@ from bgpipe.atomic import replacing
 
 STATE = Path(".snakemake/bgpipe")
 _CLOCK_TICK_NS = 2 * 10**9  # of the coarsest file systems; a second edit within it has no new stamp
+_LONGEST_ARGUMENT = 20_000
 
 _watched: dict[str, list[int]] = {}
 _unsaved: set[str] = set()
@@ -76,6 +77,22 @@ def _memory(name: str) -> dict[str, Any]:
         return json.loads((STATE / f"{name}.json").read_bytes())
     except (OSError, ValueError):
         return {}
+
+
+def stored(data: bytes, suffix: str) -> str:
+    """Keep bytes in a file that is named by them, and so never changes; return its path."""
+    path = STATE.absolute() / f"planned-{hashlib.sha256(data).hexdigest()[:16]}{suffix}"
+    if path.exists():
+        path.touch()
+    else:
+        with replacing(path) as partial:
+            partial.write_bytes(data)
+    return str(path)
+
+
+def as_argument(text: str) -> str:
+    """Return JSON as it is or, if a command line could not hold it, as ``@`` and a file."""
+    return text if len(text) < _LONGEST_ARGUMENT else f"@{stored(text.encode(), '.json')}"
 
 
 def digest_of(value: Any) -> str:

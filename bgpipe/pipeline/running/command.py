@@ -11,6 +11,7 @@ import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
+from typing import Any
 
 OWNER = "BGPIPE_OWNER"  # the variable that holds Snakemake's process number
 WORKER = "BGPIPE_WORKER"  # and the one that holds the warm worker's socket
@@ -20,11 +21,19 @@ _ATTEMPTS = 5
 _POLL_SECONDS = 0.3
 
 
+def loaded(argument: str) -> Any:
+    """Return the value of JSON that is given in place, or as ``@`` and a file."""
+    if not argument.startswith("@"):
+        return json.loads(argument)
+    with open(argument[1:], "rb") as file:  # noqa: PTH123
+        return json.load(file)
+
+
 def parse(argv: list[str]) -> Namespace:
     """Return the command's arguments."""
     parser = ArgumentParser("python -m bgpipe.pipeline", description="Run one job of the pipeline.")
     parser.add_argument("kind", help="the kind of job, such as estimate")
-    parser.add_argument("--job", type=json.loads, required=True, help="what to do, as planned")
+    parser.add_argument("--job", type=loaded, required=True, help="what to do, as planned")
     parser.add_argument("--input", nargs="*", default=[], help="the results that it reads")
     parser.add_argument("--output", nargs="+", required=True, help="the files to write")
     parser.add_argument("--record", help="where to record their origin, unless it is a netCDF file")

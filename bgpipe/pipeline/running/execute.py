@@ -55,7 +55,7 @@ def execute(arguments: Namespace) -> int:
 
 
 def _execute(order: Order, arguments: Namespace) -> int:
-    failures = json.loads(os.environ.get(command.FAILURES, "{}"))
+    failures = command.loaded(os.environ.get(command.FAILURES, "{}"))
     inputs = [path for path in arguments.input if path not in failures]
     parts, sources = _check(order, inputs, is_partial=command.FAILURES in os.environ)
     known = set().union(*(code.files for code in order.code()))
