@@ -18,15 +18,15 @@ _FALSE_LINE = 1e-4  # the chance that noise alone shows a spectral line
 def lines_in(residual: NDArray, variance: float, noise: Noise) -> NDArray | float:
     """Return the tones or fringes in a residual: too faint at any one place, but plain overall."""
     for part in (middle(residual, _SAMPLES, (1,) * residual.ndim), residual):
-        spectrum = fft.rfftn(part, norm="ortho")
-        power = np.square(np.abs(spectrum)) / (variance * noise.density(part.shape))
+        shape = tuple(fft.next_fast_len(length, real=True) for length in part.shape)
+        spectrum = fft.rfftn(part, shape)
+        power = np.square(np.abs(spectrum)) / (part.size * variance * noise.density(shape))
         # A fitted spectrum is less sure than a fitted level.
         limit = log(power.size / _FALSE_LINE) * (1 if noise.spectrum is None else 3)
         if power.max() <= limit:
             return 0.0
-    return fft.irfftn(
-        spectrum * (power > limit) * (1 - 1 / power.clip(1)), part.shape, norm="ortho"
-    )
+    lines = fft.irfftn(spectrum * (power > limit) * (1 - 1 / power.clip(1)), shape)
+    return lines[tuple(map(slice, residual.shape))]
 
 
 def remarks(problem: Problem, result: Result) -> list[str]:
