@@ -95,7 +95,7 @@ def pipeline():
     default = *run, *(f"fig{n}" for n in range(1, 7))
     paper = *default, "--configfile", ROOT / "config/paper.yaml"
     with tempfile.TemporaryDirectory() as folder:
-        seconds, memory = process(*paper, folder=folder)
+        seconds, _ = process(*paper, folder=folder)
         results = Path(folder, "results")
         solving = sum(
             float(bgpipe.open_study(p.stem, results).seconds.sum()) for p in results.glob("*.nc")
@@ -103,7 +103,6 @@ def pipeline():
         bench.row("Figures 1–6 at the paper's scale (s)", f"{seconds:.0f}")
         bench.row("their jobs", len(list(results.rglob("*.log"))))
         bench.row("share of the cores' time outside methods", f"{1 - solving / (2 * seconds):.0%}")
-        bench.row("memory of the largest job (MB)", f"{memory:.0f}")
         bench.row("disk (MB)", f"{sum(p.stat().st_size for p in results.rglob('*')) / 1e6:.0f}")
         bench.row("a second run (s)", f"{process(*paper, folder=folder)[0]:.1f}")
         more = *paper, "--dry-run", "--config", "seeds=1000"
