@@ -11,7 +11,7 @@ from scipy import fft, ndimage
 from bgpipe.api import checks
 from bgpipe.fitting import gaps
 from bgpipe.fitting.blocks import Blocks
-from bgpipe.fitting.noise import fit_correlated, fit_noise, readings_of
+from bgpipe.fitting.noise import fit_correlated, fit_noise, noise_of, readings_of
 from bgpipe.kernels import threads
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
@@ -87,8 +87,7 @@ def _noise_of(problem: Problem, y: NDArray, options: dict[str, Any]) -> Noise:
     if options.get("var_e") is not None:
         checks.in_range("var_e", options["var_e"])
         return Noise(options["var_e"])
-    given = problem.noise
-    return given if isinstance(given, Noise) else fit_noise(y, problem.psf, white=given == "white")
+    return noise_of(replace(problem, y=y))
 
 
 def _as_a_camera_left_it(y: NDArray, psf: NDArray | None) -> Mixing | None:

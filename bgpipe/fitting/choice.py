@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from bgpipe.fitting import gaps
-from bgpipe.fitting.noise import fit_noise
+from bgpipe.fitting.noise import noise_of
 from bgpipe.fitting.spectrum import Periodogram, Spectrum, in_unit_power, middle, trimmed
 from bgpipe.kernels import threads
 from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
-from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
 from bgpipe.priors.bernoulli_gaussian import Squares
 from bgpipe.priors.em_step import em_step, method_of_moments
@@ -39,14 +38,10 @@ def _prefers_spikes(problem: Problem) -> bool:
     without blur, heavier than their wavelet coefficients'. Each trait is measured by the
     log-likelihood that it gains over a white Gaussian signal.
     """
-    y, given = gaps.filled(problem.y), problem.noise
+    y = gaps.filled(problem.y)
     if not (np.ptp(y) and _is_spiky(replace(problem, y=y))):
         return False
-    noise = (
-        given
-        if isinstance(given, Noise)
-        else fit_noise(problem.y, problem.psf, white=given == "white")
-    )
+    noise = noise_of(problem)
     # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
     steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
     return noise.spectrum is None and not (

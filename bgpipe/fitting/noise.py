@@ -12,6 +12,7 @@ from bgpipe.fitting.blocks import Blocks, chequerboard, frequencies, radii
 from bgpipe.fitting.noise_law import Readings, fit_law
 from bgpipe.fitting.noise_spectrum import QuietSpectrum, density_at
 from bgpipe.model.noise import Noise, mean_over_frequencies
+from bgpipe.model.problem import Problem
 
 # Blocks' sides, by the number of axes. Small ones fit between features, large ones reach low
 # frequencies, and tapered ones resolve tones.
@@ -24,6 +25,13 @@ _GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and
 _MOST_UNEVEN = 4  # noise at a typical brightness, over the least; beyond that it is texture
 _SMOOTHEST = 0.85  # the greatest correlation between neighbours that is believed under a blur
 _CLEARLY = 2  # the ratio from which two readings of one variance disagree
+
+
+def noise_of(problem: Problem) -> Noise:
+    """Return the noise that a problem gives, or else fit the kind that it names."""
+    if isinstance(problem.noise, Noise):
+        return problem.noise
+    return fit_noise(problem.y, problem.psf, white=problem.noise == "white")
 
 
 def fit_noise(y: NDArray, psf: NDArray | None = None, white: bool = False) -> Noise:

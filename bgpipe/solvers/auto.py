@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bgpipe.fitting import gaps, residual
 from bgpipe.fitting.choice import choose_basis
-from bgpipe.fitting.noise import fit_noise
+from bgpipe.fitting.noise import noise_of
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
@@ -61,13 +61,7 @@ def auto(
     if problem.basis == "auto":
         problem = replace(problem, basis=choose_basis([problem]))
     if problem.basis == natural.BASIS:
-        noise = problem.noise
-        noise = (
-            noise
-            if isinstance(noise, Noise)
-            else fit_noise(problem.y, problem.psf, white=noise == "white")
-        )
-        result = natural.restore(problem, noise, max_iter, monitor)
+        result = natural.restore(problem, noise_of(problem), max_iter, monitor)
     else:
         result = sparse.restore(problem, max_iter, tol, monitor)
     result.warnings += residual.remarks(problem, result)

@@ -2,14 +2,13 @@
 
 import json
 from collections import defaultdict
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.pipeline.keys import canonical, text
-from bgpipe.pipeline.storage.blocks import MEANINGS, described, is_bulk
+from bgpipe.pipeline.storage.blocks import described, is_bulk, meanings_of
 from bgpipe.pipeline.storage.netcdf import Contents, Variable
 
 Piece = tuple[Variable, dict[str, Variable]]  # a file's variable, and the file's coordinates
@@ -42,7 +41,7 @@ def run(settings: dict[str, Any], inputs: list[str], outputs: list[str]) -> Cont
         axes["lam"] = sorted(
             {canonical(v) for _, keys in sweeps for v in keys["lam"].values.tolist()}
         )
-    meanings = MEANINGS | (resolve_name(settings["meanings"]) if settings["meanings"] else {})
+    meanings = meanings_of(settings)
     study = {k: Variable((k,), np.array(v), described(k, meanings)) for k, v in axes.items()}
     index = {k: {text(value): i for i, value in enumerate(v)} for k, v in axes.items()}
     study |= {name: _assemble(pieces[name], settings["dims"], index) for name in sorted(pieces)}

@@ -42,6 +42,11 @@ def is_bulk(name: str) -> bool:
     return name in ("y", "truth") or name.startswith(KEPT)
 
 
+def meanings_of(settings: dict[str, Any]) -> dict[str, Meaning]:
+    """Return the meanings of the pipeline's variables, and of a study's own."""
+    return MEANINGS | (resolve_name(settings["meanings"]) if settings["meanings"] else {})
+
+
 def described(name: str, meanings: dict[str, Meaning] = MEANINGS) -> dict[str, Any]:
     """Return the attributes that describe a variable."""
     meaning = meanings.get(name, Meaning(name))
@@ -50,7 +55,7 @@ def described(name: str, meanings: dict[str, Meaning] = MEANINGS) -> dict[str, A
 
 def block_of(settings: dict[str, Any], rows: list[Row], **labels: str) -> Contents:
     """Stack a block's rows. A dict in a row maps a coordinate's values to the variable's."""
-    meanings = MEANINGS | (resolve_name(settings["meanings"]) if settings["meanings"] else {})
+    meanings = meanings_of(settings)
     keys = settings["key"] | labels
     variables = {k: Variable((), np.array(v), described(k, meanings)) for k, v in keys.items()}
     variables["seed"] = Variable(("seed",), np.arange(*settings["seeds"]), described("seed"))
