@@ -14,6 +14,7 @@ dependencies:
       - netCDF4==1.7.6
       - numba==0.68.1
       - numpy==2.4.6
+      - onnxruntime==1.32.0
       - pillow==13.0.0
       - psutil==7.2.2
       - pydantic==2.14.4

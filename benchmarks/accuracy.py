@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py [SECTION ...] [--data FOLDER]
 
-FOLDER may hold boat.512.tiff, bsd68_test001.png and Levin's camera-shake files.
+FOLDER may hold boat.512.tiff and bsd68_test001.png.
 """
 
 import argparse
@@ -111,33 +111,6 @@ def images(folder):
         bench.row("**mean**", "", *(f"**{gain:+.2f}**" for gain in np.mean(table, axis=0)))
 
 
-def shake(folder):
-    if folder is None:
-        return
-    sharp, kernels = (
-        iio.imread(folder / "levin_im1_sharp.png"),
-        np.load(folder / "levin09_kernels.npz"),
-    )
-
-    def psnr(estimate):
-        """At the best whole shift within 5 pixels, without a border of 15."""
-        shifted = (np.roll(estimate, s, (0, 1)) for s in product(range(-5, 6), repeat=2))
-        return max(
-            -10 * np.log10(np.mean((e - sharp)[15:-15, 15:-15] ** 2) / 255**2) for e in shifted
-        )
-
-    bench.header(
-        "Real camera shake: PSNR in dB", "kernel", "blurred", "auto", "padded Wiener, best balance"
-    )
-    for name in ("k1", "k3", "k5"):
-        y = iio.imread(folder / f"levin_im1_{name}_blurred.png").astype(float)
-        psf = kernels[name][::-1, ::-1]
-        wiener = bench.best_wiener(
-            np.pad(y, 40, "symmetric"), psf, lambda e: psnr(e[40:-40, 40:-40])
-        )
-        bench.row(name, *(f"{v:.2f}" for v in (psnr(y), psnr(bgpipe.deconvolve(y, psf).x), wiener)))
-
-
 def calibration(_):
     """Draw docs/calibration.png."""
 
@@ -175,7 +148,7 @@ def calibration(_):
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (paper, systems, images, shake, calibration)}
+    sections = {f.__name__: f for f in (paper, systems, images, calibration)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(sections), help=", ".join(sections))
     parser.add_argument("--data", type=Path)

@@ -22,6 +22,10 @@ def noisy(rng, clean, isnr):
     return clean + rng.standard_normal(clean.shape) * np.sqrt(np.mean(clean**2) / 10 ** (isnr / 10))
 
 
+def psnr(truth, estimate):
+    return 10 * np.log10(255**2 / np.mean((truth - estimate) ** 2))
+
+
 def spikes(rng, shape, p):
     return rng.standard_normal(shape) * (rng.random(shape) < p)
 

@@ -115,7 +115,7 @@ def thresholding(method, shape, n_iter, lams=(1e-4,)):
     )
 
 
-def denoising(shape):
+def denoising(shape, basis="auto"):
     x = picture(shape)
     y = bench.noisy(RNG, x, 15)
     options = {"wavelet": "db4", "wavelet_levels": 4 if len(shape) < 3 else 3}
@@ -127,11 +127,15 @@ def denoising(shape):
         )
 
     return Job(
-        f"Denoising, {size(shape)}", "BayesShrink, 16 shifts", x, lambda: bgpipe.denoise(y).x, peer
+        f"Denoising, {basis}, {size(shape)}",
+        "BayesShrink, 16 shifts",
+        x,
+        lambda: bgpipe.denoise(y, basis=basis).x,
+        peer,
     )
 
 
-def deblurring(shape, boundary):
+def deblurring(shape, boundary, basis="auto"):
     x, psf = picture(shape), bgpipe.gaussian_psf(2, len(shape))
     y = bench.noisy(
         RNG,
@@ -150,10 +154,10 @@ def deblurring(shape, boundary):
     }
     name, peer = peers[boundary]
     return Job(
-        f"Deconvolution, {boundary}, {size(shape)}",
+        f"Deconvolution, {boundary}, {basis}, {size(shape)}",
         name,
         x,
-        lambda: bgpipe.deconvolve(y, psf, boundary=boundary).x,
+        lambda: bgpipe.deconvolve(y, psf, boundary=boundary, basis=basis).x,
         peer,
     )
 
@@ -198,9 +202,12 @@ def every_job():
     for shape in [(200, 200), (512, 512)]:
         yield thresholding("iht", shape, 30, np.logspace(-1, -4.5, 22))
     shapes = [(64, 64), (129, 255), (512, 512), (1619, 1621), (1001,), (100_003,), (64, 65, 67)]
+    planes = [shape for shape in shapes if len(shape) == 2]
     yield from map(denoising, shapes)
-    yield from (deblurring(shape, "periodic") for shape in shapes if len(shape) == 2)  # as the peer
+    yield from (denoising(shape, "stationary") for shape in planes)
+    yield from (deblurring(shape, "periodic", "stationary") for shape in planes)  # as the peer
     yield from (deblurring(shape, "unknown") for shape in shapes)
+    yield from (deblurring(shape, "unknown", "stationary") for shape in planes)
     for shape, rho in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]:
         yield dense(shape, rho)
     yield from map(sense, ("brain", "camera"))

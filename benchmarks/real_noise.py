@@ -11,6 +11,7 @@ from pathlib import Path
 import common as bench  # isort: skip
 import imageio.v3 as iio
 import numpy as np
+from common import psnr
 from PIL import Image
 from scipy import fft, ndimage
 from scipy.io import wavfile
@@ -18,12 +19,6 @@ from skimage import data
 
 import bgpipe
 from bgpipe.fitting.noise import fit_noise
-
-PHOTOGRAPHS = "astronaut", "chelsea", "coffee", "rocket", "immunohistochemistry"
-
-
-def psnr(truth, estimate):
-    return 10 * np.log10(255**2 / np.mean((truth - estimate) ** 2))
 
 
 def denoised(y, **options):
@@ -37,12 +32,19 @@ def as_jpeg(y):
 
 
 def pairs(folder):
-    bench.header("Real pairs: mean PSNR in dB", "files", "input", 'noise="white"', "auto")
+    bench.header(
+        "Real pairs: mean PSNR in dB", "files", "input", 'noise="white"', "stationary", "auto"
+    )
     for name in ("confocal", "widefield", "camera_noise"):
         rows = []
         for path in sorted(folder.glob(f"{name}/*_noisy.png")):
             y, x = (iio.imread(str(path).replace("noisy", end)) * 1.0 for end in ("noisy", "mean"))
-            estimates = [y, denoised(y, noise="white"), denoised(y)]
+            estimates = [
+                y,
+                denoised(y, noise="white"),
+                denoised(y, basis="stationary"),
+                denoised(y),
+            ]
             if name == "widefield":  # whose means were rescaled
                 estimates = [np.polyval(np.polyfit(e.ravel(), x.ravel(), 1), e) for e in estimates]
             rows.append([psnr(x, estimate) for estimate in estimates])
@@ -52,7 +54,8 @@ def pairs(folder):
 def simulated(folder):
     rng = np.random.default_rng(1000)
     grey = [iio.imread(path) * 1.0 for path in sorted(folder.glob("set12/*.png"))]
-    colour = [getattr(data, name)() * 1.0 for name in PHOTOGRAPHS]
+    colour = [iio.imread(path) * 1.0 for path in sorted(folder.glob("camera_noise/*_mean.png"))]
+    colour += [data.immunohistochemistry() * 1.0, data.stereo_motorcycle()[0] * 1.0]
 
     def row(name, signals, spoil, baseline=lambda y: y):
         gains = [psnr(x, denoised(y := spoil(x))) - psnr(x, baseline(y)) for x in signals]
@@ -86,10 +89,10 @@ def simulated(folder):
 
 
 def cost(_):
-    bench.header("Time in ms", "size", "fitting the noise", "denoising with var_e given")
+    bench.header("Time in ms", "size", "fitting the noise", "wavelets with var_e given")
     for tiles in (1, 4):
         y = np.random.default_rng(0).normal(np.tile(data.camera(), (tiles, tiles)), 20)
-        jobs = lambda y=y: fit_noise(y), lambda y=y: denoised(y, var_e=400)
+        jobs = lambda y=y: fit_noise(y), lambda y=y: denoised(y, var_e=400, basis="stationary")
         bench.row(
             "×".join(map(str, y.shape)), *(f"{1e3 * bench.timed(job, 5)[0]:.1f}" for job in jobs)
         )

@@ -1,19 +1,22 @@
-"""Measure SENSE beside SigPy tuned on the truth.
+"""Measure SENSE beside BART tuned on the truth.
 
     python benchmarks/sense.py [KSPACE.cfl]
 
-Without a file, only the simulated scan is used. The file is a fully sampled slice.
+Without a file, only the simulated scan is used. The file is a fully sampled slice, and
+needs the program `bart`.
 """
 
+import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import common as bench  # isort: skip
 import numpy as np
-from sigpy.mri import app
 
 import bgpipe
 from bgpipe import files, methods
+from bgpipe.files import output
 from bgpipe.model.sense import centred_fft
 from bgpipe.solvers.mri.maps import estimate_maps
 from bgpipe.studies.sense import experiment as mri
@@ -41,10 +44,12 @@ def simulated():
 
 def real(path):
     full = np.moveaxis(files.read(path).data.squeeze(), -1, 0).astype(complex)
-    columns = "R", "auto", "L1WaveletRecon", "TotalVariationRecon", "auto (s)", "one TV run (s)"
+    columns = "R", "auto", "stationary", "BART wavelets", "BART TV"
+    columns += "auto (s)", "wavelets (s)", "TV (s)"
     bench.header("Real scan, 24 calibration lines: magnitude SNR in dB", *columns)
-    for factor in (2, 3, 4, 5):
-        bench.row(factor, *(f"{value:.2f}" for value in undersampled(full, factor)))
+    rows = [undersampled(full, factor) for factor in (2, 3, 4, 5)]
+    for name, row in zip((2, 3, 4, 5, "mean"), [*rows, np.mean(rows, axis=0)], strict=True):
+        bench.row(name, *(f"{value:.2f}" for value in row))
 
 
 def undersampled(full, factor):
@@ -52,17 +57,32 @@ def undersampled(full, factor):
     rows = (offsets % factor == 0) | (np.abs(offsets + 0.5) < 12)
     maps = estimate_maps(full * rows[:, None])
     reference = np.abs(np.sum(maps.conj() * centred_fft(full, inverse=True), axis=0))
-    unit = np.quantile(reference, 0.99)
-    scan = (full * rows[:, None] / unit).astype("c8"), maps.astype("c8")
+    scan = (full * rows[:, None]).astype("c8"), maps.astype("c8")
 
-    def best(peer, weights, **options):
-        runs = [bench.timed(peer(*scan, w, show_pbar=False, **options).run, 1) for w in weights]
-        return max(bench.snr(reference, unit * np.abs(x)) for _, x in runs), min(t for t, _ in runs)
+    def best(penalty, iterations):
+        runs = [pics(*scan, penalty, iterations, lam) for lam in np.geomspace(0.002, 0.016, 7)]
+        return max(bench.snr(reference, np.abs(x)) for _, x in runs), min(t for t, _ in runs)
 
-    seconds, result = bench.timed(lambda: bgpipe.sense(*scan))
-    wavelet, _ = best(app.L1WaveletRecon, np.geomspace(0.002, 0.008, 5))
-    tv, tv_seconds = best(app.TotalVariationRecon, np.geomspace(0.001, 0.004, 5), max_iter=300)
-    return bench.snr(reference, unit * np.abs(result.x)), wavelet, tv, seconds, tv_seconds
+    seconds, learned = bench.timed(lambda: bgpipe.sense(*scan), 7)
+    ours = (
+        bench.snr(reference, np.abs(r.x))
+        for r in (learned, bgpipe.sense(*scan, basis="stationary"))
+    )
+    (wavelet, wavelet_seconds), (tv, tv_seconds) = best("W", 30), best("T", 100)
+    return *ours, wavelet, tv, seconds, wavelet_seconds, tv_seconds
+
+
+def pics(kspace, maps, penalty, iterations, lam):
+    """Return the time of BART's reconstruction, and its image."""
+    with TemporaryDirectory() as folder:
+        for name, values in {"k": kspace, "m": maps}.items():
+            stored = np.moveaxis(values, 0, -1)[:, :, None]
+            output.write(
+                Path(folder, f"{name}.cfl"), bgpipe.Result(stored), files.Measurement(stored, "cfl")
+            )
+        command = f"bart pics -S -d0 -e -i{iterations} -R {penalty}:3:0:{lam} k m x".split()
+        seconds, _ = bench.timed(lambda: subprocess.check_output(command, cwd=folder), 1)
+        return seconds, files.read(Path(folder, "x.cfl")).data.squeeze()
 
 
 if __name__ == "__main__":

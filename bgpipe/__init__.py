@@ -25,6 +25,7 @@ _HOMES = {
     "map_frame": "api.functions",
     "open_study": "lookup",
     "ppxa": "solvers.ppxa",
+    "prepare_psf": "api.functions",
     "rebuild_run": "lookup",
     "sample_frame": "api.functions",
     "sense": "api.functions",

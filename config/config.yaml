@@ -24,6 +24,10 @@ studies:
     isnr: [10]
     eta: [0.1, 0.5, 1, 2, 4]
     seeds: 3
+  misspecified: # a PSF whose width is wrong by so many percent
+    scene: [stars, camera]
+    error: [-25, -10, 0, 10, 25]
+    seeds: 2
   sense: # parallel MRI, with every R-th row of k-space
     image: [brain]
     R: [4]

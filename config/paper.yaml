@@ -5,6 +5,9 @@ studies:
   robustness:
     eta: [0.1, 0.3, 0.5, 1, 2, 3, 4]
     seeds: 10
+  misspecified:
+    error: [-40, -25, -15, -5, 0, 5, 15, 25, 40]
+    seeds: 10
   sense:
     seeds: 10
   frame_table:

@@ -276,3 +276,54 @@ def test_a_users_own_method_runs_from_the_working_folder(run, refusal):
     importlib.invalidate_caches()
     run("denoise", "a.npy", "-o", "b.npy", "--method", "own_method:halve", "--plot")
     assert np.array_equal(np.load("b.npy"), TRACE / 2)
+
+
+def test_a_picture_of_a_bead_is_prepared_unless_it_is_wanted_raw(run):
+    bead = np.pad(5000 * bgpipe.gaussian_psf(1.5), ((4, 70), (30, 9))) + 100
+    tifffile.imwrite("bead.tif", bead := np.random.default_rng(0).normal(bead, 1))
+    np.save("y.npy", y := ndimage.gaussian_filter(1.0 * PICTURE, 1.26))
+    summary = run("deconvolve", "y.npy", "--psf", "bead.tif", "-o", "x.npy", "--plot")
+    assert "background" in summary["psf_preparation"][0]
+    assert_allclose(np.load("x.npy"), bgpipe.deconvolve(y, bgpipe.prepare_psf(bead, y.shape)).x)
+    tifffile.imwrite("small.tif", np.ones((3, 3)))
+    raw = run("deconvolve", "y.npy", "--psf", "small.tif", "--raw-psf", "-o", "x.npy")
+    assert (raw["psf_sum"], raw["psf_preparation"]) == (9, [])
+
+
+def test_a_psf_is_estimated_plotted_and_saved(run):
+    rng, response = np.random.default_rng(0), 0.9 ** np.arange(60)
+    spikes = (rng.random(1500) < 0.02) * rng.uniform(1, 2, 1500)
+    np.save("y.npy", rng.normal(np.convolve(spikes, response)[:1500], 0.05))
+    run(
+        "deconvolve", "y.npy", "--psf", "exponential", "--save-psf", "p.csv", "-o", "a.nc", "--plot"
+    )
+    psf = xr.load_dataset("a.nc").psf.values
+    assert_allclose(psf[psf.size // 2 :][:30], response[:30], atol=0.03)
+    run("deconvolve", "y.npy", "--psf", "p.csv", "-o", "b.npy")
+    np.save("response.npy", response)
+    run("deconvolve", "y.npy", "--psf", "response.npy", "--causal", "-o", "c.npy")
+    for name in ("b.npy", "c.npy"):
+        assert np.corrcoef(np.load(name), spikes)[0, 1] > 0.99
+
+
+def test_a_psf_comes_from_widths_or_from_the_optics_and_the_files_pixels(run, refusal):
+    stack = np.random.default_rng(0).normal([PICTURE[:32, :32]] * 12, 3).astype("f4")
+    tifffile.imwrite("plain.tif", stack, photometric="minisblack")
+    facts = {"axes": "ZYX", "spacing": 0.3, "unit": "um"}
+    tifffile.imwrite("ij.tif", stack, imagej=True, resolution=(10, 10), metadata=facts)
+    sizes = {"PhysicalSizeX": 0.1, "PhysicalSizeY": 0.1, "PhysicalSizeZ": 0.3}
+    tifffile.imwrite("ome.tif", stack, ome=True, metadata={"axes": "ZYX"} | sizes)
+    rest = "-o", "x.npy", "--var-e", "9", "--save-psf", "psf.npy"
+    lens = "--optics", "confocal", "--na", "1.2", "--wavelength", "520", *rest
+
+    assert "--pixel-size" in refusal("deconvolve", "plain.tif", *lens)
+    run("deconvolve", "plain.tif", *lens, "--pixel-size", "0.3", "0.1", "0.1")
+    told = np.load("psf.npy")
+    for name in ("ij.tif", "ome.tif"):
+        run("deconvolve", name, *lens)
+        assert_allclose(np.load("psf.npy"), told)
+
+    assert "each axis" in refusal("deconvolve", "plain.tif", "--fwhm", "1", "2", *rest)
+    run("deconvolve", "plain.tif", "--fwhm", "0", "2", "4", *rest)
+    profile = np.load("psf.npy").sum(axis=1)[0]
+    assert profile[profile.size // 2 + 2] / profile.max() == pytest.approx(0.5, abs=0.02)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from bgpipe.model.problem import IMAGE_BASES
 from bgpipe.model.wavelets import orthogonal_filters
 
 # Squares of squares must stay within float64.
@@ -121,11 +122,16 @@ def starts(x0: ArrayLike, axis: int | None, count: int, shape: tuple[int, ...]) 
     return [part.reshape(shape) for part in parts]
 
 
-def basis(name: str, has_image_model: bool) -> None:
+def basis(name: str, shape: tuple[int, ...], has_image_model: bool) -> None:
     """Check that the method can use this basis."""
-    if name == "stationary" and not has_image_model:
-        raise ValueError("basis 'stationary' is for method 'auto'; use a wavelet, such as 'db4'")
-    if name not in ("auto", "identity", "stationary"):
+    if name in IMAGE_BASES and not has_image_model:
+        raise ValueError(f"basis {name!r} is for method 'auto'; use a wavelet, such as 'db4'")
+    if name == "learned" and len(shape) != 2:
+        raise ValueError(
+            f"basis 'learned' is for planes, and the signal has shape {shape}; "
+            "use 'stationary', or take a stack plane by plane with channel_axis"
+        )
+    if name not in ("auto", "identity", *IMAGE_BASES):
         orthogonal_filters(name)
 
 
@@ -141,7 +147,10 @@ def point_spread(kernel: NDArray, shape: tuple[int, ...]) -> NDArray:
             )
         kernel = np.expand_dims(core, [axis for axis, long in enumerate(long_axes) if not long])
     if any(k > n for k, n in zip(kernel.shape, shape, strict=True)):
-        raise ValueError(f"psf, of shape {kernel.shape}, is larger than the data, of shape {shape}")
+        raise ValueError(
+            f"psf, of shape {kernel.shape}, is larger than the data, of shape {shape}; "
+            "prepare_psf(psf, shape) crops a picture of a bead to fit"
+        )
     if not kernel.any():
         raise ValueError("psf is all zero")
     return kernel

@@ -14,7 +14,7 @@ from bgpipe.fitting.blocks import Blocks
 from bgpipe.fitting.noise import fit_correlated, fit_noise, noise_of, readings_of
 from bgpipe.kernels import threads
 from bgpipe.model.noise import Noise
-from bgpipe.model.problem import Problem
+from bgpipe.model.problem import IMAGE_BASES, Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers.constant import sharp_constant
 
@@ -22,9 +22,10 @@ Mixing = tuple[NDArray, list[Noise]]  # a row of weights for each mixture, and i
 
 _OPPONENT = fft.dct(np.eye(3), norm="ortho", axis=0)  # brightness, and two differences
 _COLOUR_NOISE = 1.5  # the most that a camera's colour matrix raises it over brightness's
-# A camera leaves more noise in detail than where it is read, most of all in colour.
-_PROCESSED = np.array([1.5, 2.5, 2.5])
+# A camera leaves more noise than its quiet parts show; benchmarks/fit_camera.py gives the factor.
+_PROCESSED = 1.5
 _SHARED = 0.75  # of the detail; a photograph's first mixture holds 0.8 or more
+_SHARED_IN_THE_DARK = 0.92  # where a spot in the wrong channel would be taken for a finding
 
 
 def restored_together(
@@ -35,7 +36,7 @@ def restored_together(
     Fluorescence channels show different things. They stay apart, so none gains another's spots.
     """
     first = problems[0]
-    if len(problems) != 3 or first.y.ndim != 2 or first.basis != "stationary":
+    if len(problems) != 3 or first.y.ndim != 2 or first.basis not in IMAGE_BASES:
         return None
     y = np.array([problem.y for problem in problems])
     missing = np.isnan(y)
@@ -78,7 +79,7 @@ def restored_together(
     for result, values, noise, variance, data in zip(results, x, noises, variances, y, strict=True):
         result.x = noise.unclipped(values) if first.psf is None else values
         result.x[fill] = sharp_constant(1.0, first.psf) * data[fill]
-        result.noise, result.warnings = noise, results[0].warnings
+        result.noise, result.warnings, result.psf = noise, results[0].warnings, results[0].psf
         result.params["var_e"] = float(np.mean(variance))
     return results
 
@@ -113,10 +114,9 @@ def _as_a_camera_left_it(y: NDArray, psf: NDArray | None) -> Mixing | None:
         for channel, own in zip(colours, finest[1:], strict=True)
     ]
     noises = [replace(noise, clip=(-np.inf, np.inf)), *others]
-    factors = np.ones(3) if noise.spectrum is None else _PROCESSED
+    factor = 1 if noise.spectrum is None else _PROCESSED
     return _OPPONENT, [
-        replace(own, variance=factor * own.variance, gain=factor * own.gain)
-        for own, factor in zip(noises, factors, strict=True)
+        replace(own, variance=factor * own.variance, gain=factor * own.gain) for own in noises
     ]
 
 
@@ -127,7 +127,8 @@ def _independent(y: NDArray, variances: list[Any], spectrum: NDArray | None) -> 
     if not units.all():
         return None
     axes = np.linalg.eigh(blocks @ blocks.T / np.outer(units, units))[1].T[::-1] / units
-    if not _is_shared(np.tensordot(axes, y, 1), 1.0):
+    share = _SHARED_IN_THE_DARK if _is_mostly_dark(np.tensordot(1 / units, y, 1)) else _SHARED
+    if not _is_shared(np.tensordot(axes, y, 1), 1.0, share):
         return None
     mixed = (
         sum(a * a * variance for a, variance in zip(axis, variances, strict=True)) for axis in axes
@@ -135,7 +136,13 @@ def _independent(y: NDArray, variances: list[Any], spectrum: NDArray | None) -> 
     return axes, [Noise(variance, spectrum=spectrum) for variance in mixed]
 
 
-def _is_shared(mixed: NDArray, noise: float | None) -> bool:
+def _is_mostly_dark(brightness: NDArray) -> bool:
+    """Say whether light stands on a dark ground, as in fluorescence."""
+    low, middle, high = np.quantile(Blocks.of(brightness, 8, 1024).means, [0.01, 0.5, 0.99])
+    return bool(middle - low < (high - low) / 3)
+
+
+def _is_shared(mixed: NDArray, noise: float | None, share: float = _SHARED) -> bool:
     """Say whether the first mixture holds most of the detail, in most of the busiest blocks."""
     detail = np.array(
         [np.mean(Blocks.of(channel, 8, 1024).samples ** 2, axis=1) for channel in mixed]
@@ -144,4 +151,4 @@ def _is_shared(mixed: NDArray, noise: float | None) -> bool:
         return False
     detail -= noise or np.quantile(detail, 0.1, axis=1, keepdims=True)
     busy = detail[:, detail.sum(axis=0) >= np.quantile(detail.sum(axis=0), 0.8)]
-    return bool(np.median(busy[0] - _SHARED * busy.sum(axis=0)) > 0)
+    return bool(np.median(busy[0] - share * busy.sum(axis=0)) > 0)

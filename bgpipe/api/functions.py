@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import methods
 from bgpipe.api import checks, posing
+from bgpipe.fitting.bead import faults, prepared
 from bgpipe.model.hierarchy import Samples
 from bgpipe.model.noise import Noise
 from bgpipe.model.result import Result
@@ -42,9 +43,10 @@ def denoise(
         coefficients c, for R the ℓ0 and the ℓ1 norm, and need ``lam=λ``. ``"mcmc"`` is
         `sample_frame`, and needs ``delta``.
     basis : str
-        Where x is sparse: ``"identity"`` for spikes, an orthogonal wavelet of PyWavelets, or
-        ``"stationary"`` for auto's image model. ``"auto"`` chooses between spikes and an image
-        from the data; for an image, methods other than auto get ``"db4"``.
+        Where x is sparse: ``"identity"`` for spikes, an orthogonal wavelet of PyWavelets, or one
+        of auto's image priors. These are ``"stationary"`` wavelets, the ``"learned"`` network for
+        planes, and ``"image"`` for the mix of least estimated risk. ``"auto"`` chooses between
+        spikes and an image from the data; for an image, methods other than auto get ``"db4"``.
     levels : int, optional
         The orthogonal wavelet's depth.
     channel_axis : int, optional
@@ -84,7 +86,7 @@ def denoise(
 
 def deconvolve(
     y: ArrayLike,
-    psf: ArrayLike,
+    psf: ArrayLike | str,
     *,
     method: str = "auto",
     basis: str = "auto",
@@ -94,6 +96,7 @@ def deconvolve(
     noise: Noise | str = "auto",
     mask: ArrayLike | None = None,
     fill: bool = False,
+    nonnegative: bool | str = "auto",
     **options: Any,
 ) -> Result:
     """Estimate x from ``y = psf ∗ x + e``, where e is noise.
@@ -102,20 +105,56 @@ def deconvolve(
     ----------
     y, method, basis, levels, channel_axis, noise, mask, fill, **options
         As for `denoise`. Here ``"em"`` is the paper's Algorithm 1, which fails under a wide blur.
-    psf : array_like
+    psf : array_like, "gaussian", "exponential" or "pulse"
         The blur of one channel. Its centre is index ``n // 2`` on each axis, as in
-        ``scipy.ndimage.convolve``, and it is not renormalised.
+        ``scipy.ndimage.convolve``, and it is not renormalised. Auto corrects it where the data
+        clearly ask for that, unless the noise is given. A name has it estimated: a Gaussian with a
+        width for each axis or, for traces, a causal rise and decay or any short pulse.
+    nonnegative : bool or "auto"
+        Whether auto keeps x above its dark level. By default it does unless the data are signed.
     boundary : {"unknown", "periodic"}
         Whether the scene goes on outside the frame, or wraps around.
 
     Returns
     -------
     Result
+        With the ``psf`` that was used, and under spikes their ``baseline``.
     """
-    setting = posing.Setting(
-        checks.samples(psf, "psf"), basis, levels, boundary, channel_axis, noise
-    )
-    return posing.restore(y, setting, mask, fill, method, options)
+    if not (isinstance(nonnegative, bool) or nonnegative == "auto"):
+        raise ValueError(f"nonnegative must be True, False or 'auto', not {nonnegative!r}")
+    blur = psf if isinstance(psf, str) else checks.samples(psf, "psf")
+    setting = posing.Setting(blur, basis, levels, boundary, channel_axis, noise, nonnegative)
+    result = posing.restore(y, setting, mask, fill, method, options)
+    if not isinstance(blur, str) and (found := faults(blur)):
+        result.warnings.append(
+            f"The PSF {' and '.join(found)}. If it is a picture of a bead or a star, "
+            "pass it through prepare_psf first."
+        )
+    return result
+
+
+def prepare_psf(bead: ArrayLike, shape: Sequence[int] | None = None) -> NDArray:
+    """Turn a picture of a bead or a star into a PSF.
+
+    The median of its outermost pixels is taken off as background. The brightest spot is kept as
+    far as it stands out from the noise, and its core's centroid is moved to index ``n // 2``.
+
+    Parameters
+    ----------
+    bead : array_like
+        The picture. The spot may be anywhere, or wrapped around the corners as for an FFT.
+    shape : sequence of int, optional
+        The data's shape, which the PSF is cropped not to exceed.
+
+    Returns
+    -------
+    numpy.ndarray
+        Non-negative, of odd sizes, and with a sum of 1.
+    """
+    picture = checks.samples(bead, "bead")
+    if shape is not None and len(shape) != picture.ndim:
+        raise ValueError(f"bead has {picture.ndim} axes, but shape is {tuple(shape)}")
+    return prepared(picture, None if shape is None else tuple(shape))[0]
 
 
 def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Result:

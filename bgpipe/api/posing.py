@@ -16,6 +16,7 @@ from bgpipe.kernels import threads
 from bgpipe.model.hierarchy import FrameProblem
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
+from bgpipe.model.psfs import FAMILIES
 from bgpipe.model.result import Result
 
 
@@ -23,12 +24,14 @@ from bgpipe.model.result import Result
 class Setting:
     """How data were measured and are to be modelled; `deconvolve` describes each field."""
 
-    psf: NDArray | None = None
+    psf: NDArray | str | None = None
     basis: str = "identity"
     levels: int | None = None
     boundary: str = "periodic"
     channel_axis: int | None = None
     noise: Noise | str = "auto"
+    nonnegative: bool | str = "auto"
+    is_psf_fitted: bool = False
 
 
 def restore(
@@ -43,7 +46,12 @@ def restore(
     function, axis = methods.load(method, methods.SPARSE), setting.channel_axis
     data = checks.measurement(y, mask)
     data, noise = _with_variances(data, setting.noise, options)
-    problems = channel_problems(data, replace(setting, noise=noise), function)
+    setting = replace(setting, noise=noise)
+    if setting.nonnegative is True and not _has_image_model(function):
+        raise ValueError(f"nonnegative=True is for method 'auto', not {method!r}")
+    if isinstance(setting.psf, str):
+        setting = _with_psf_estimated(data, setting, function)
+    problems = channel_problems(data, setting, function)
     shape = checks.channels(data, axis)[0].shape
 
     def solve(each: list[Problem]) -> list[Result]:
@@ -51,8 +59,10 @@ def restore(
 
     together = _has_image_model(function) and colour.restored_together(problems, options, solve)
     results = [result.reshaped(shape) for result in together or solve(problems)]
+    if isinstance(psf := setting.psf, np.ndarray):
+        for result in results:
+            result.psf = psf if result.psf is None else _shaped_like(result.psf, psf, shape)
     result = results[0] if axis is None else Result.stacked(results, axis % data.ndim)
-    result.psf = setting.psf
     if not fill and (missing := np.isnan(data)).any():
         result.x = np.where(missing, np.nan, result.x)
     return result.labelled_like(y)
@@ -66,6 +76,8 @@ def channel_problems(
     channels, psf, basis = checks.channels(data, setting.channel_axis), setting.psf, setting.basis
     full = channels[0].shape
     shape, noises = checks.signal_shape(full), [setting.noise] * len(channels)
+    if isinstance(psf, str):  # still to be estimated
+        psf = None
     if psf is not None:
         psf = checks.point_spread(psf, full)
         psf = psf.reshape([k for k, n in zip(psf.shape, full, strict=True) if n > 1] or [1])
@@ -84,18 +96,61 @@ def channel_problems(
             setting.levels,
             setting.boundary,
             own,
+            nonnegative=setting.nonnegative,
+            is_psf_fitted=setting.is_psf_fitted,
         )
         for y, own in zip(channels, noises, strict=True)
     ]
     for index, problem in enumerate(problems):
         if np.isnan(problem.y.flat[0]) and np.isnan(problem.y).all():
             raise ValueError(f"every sample of channel {index} is missing")
-    checks.basis(basis, _has_image_model(function))
+    checks.basis(basis, shape, _has_image_model(function))
     checks.levels(setting.levels, shape)
-    if basis == "auto":
+    if basis == "auto" and not isinstance(setting.psf, str):
         basis = choose_basis(problems)
-        basis = "db4" if basis == "stationary" and not _has_image_model(function) else basis
+        basis = "db4" if basis == "image" and not _has_image_model(function) else basis
     return [replace(problem, basis=basis) for problem in problems]
+
+
+def _with_psf_estimated(data: NDArray, setting: Setting, function: Callable[..., Any]) -> Setting:
+    """Estimate one PSF for all channels, from the one that stands out most from its noise."""
+    from bgpipe.solvers import blind  # here, since it loads SciPy's minimisers
+
+    family = str(setting.psf)
+    checks.choice(family, "psf", FAMILIES)
+    problems = channel_problems(data, setting, function)
+    clearest = max(problems, key=lambda p: np.nanvar(p.y) / (np.nanvar(np.diff(p.y)) or np.inf))
+    with threads.for_problem(clearest.y.size):
+        psf, basis = blind.estimate(clearest, family)
+    basis = "db4" if basis == "image" and not _has_image_model(function) else basis
+    is_light = (
+        family == "exponential"
+        and setting.nonnegative == "auto"
+        and _has_image_model(function)
+        and _rises(clearest.y)
+    )
+    return replace(
+        setting,
+        psf=psf,
+        basis=basis,
+        nonnegative=is_light or setting.nonnegative,
+        is_psf_fitted=True,
+    )
+
+
+def _rises(y: NDArray) -> bool:
+    return bool(np.nanmean((y - np.nanmean(y)) ** 3) > 0)
+
+
+def _shaped_like(used: NDArray, given: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Return a PSF with the axes of length 1 that the given one had; its size may have changed."""
+    if used.size == given.size:
+        return used.reshape(given.shape)
+    return (
+        used
+        if used.ndim == given.ndim
+        else np.expand_dims(used, [a for a, n in enumerate(shape) if n == 1])
+    )
 
 
 def _has_image_model(function: Callable[..., Any]) -> bool:

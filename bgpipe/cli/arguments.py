@@ -1,6 +1,6 @@
 """The command line's grammar and help."""
 
-from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,9 @@ def parse(argv: list[str]) -> dict[str, Any]:
     deconvolve = command(
         "deconvolve",
         "restore:signal",
-        "remove a known blur, and noise",
-        "frame.fits --psf star.fits --normalize-psf -o sharp.fits --plot",
+        "remove a blur, and noise",
+        "frame.fits --psf star.fits -o sharp.fits --plot",
+        "calcium.csv --psf exponential --save-psf pulse.csv -o spikes.csv",
         "traces.npy --psf wavelet.csv --channel-axis 0 -o spikes.nc",
         note=_FORMATS,
     )
@@ -112,14 +113,48 @@ def _files(parser: ArgumentParser) -> None:
 def _blur(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("the blur")
     which, add = group.add_mutually_exclusive_group(required=True), group.add_argument
-    which.add_argument("--psf", type=Path, help="its kernel, centred at n // 2 and used as it is")
+    which.add_argument(
+        "--psf",
+        help="a file with its kernel, centred at n // 2, or with a picture of a bead or a star; "
+        "or gaussian, exponential or pulse, to estimate it",
+    )
+    which.add_argument(
+        "--fwhm",
+        type=float,
+        nargs="+",
+        metavar="PIXELS",
+        help="a Gaussian of this width, or of one for each axis",
+    )
+    which.add_argument(
+        "--optics", choices=("widefield", "confocal"), help="a microscope; see below"
+    )
     which.add_argument(
         "--eta", type=float, metavar="VARIANCE", help="a Gaussian of this variance, in pixels²"
     )
     add("--psf-variable", metavar="NAME", help="which array, extension or column of the PSF's file")
+    add("--raw-psf", action="store_true", help="use a picture as it is, and do not prepare it")
+    add("--causal", action="store_true", help="the PSF's first sample is the response at no delay")
     add("--normalize-psf", action="store_true", help="scale the PSF to sum to 1")
     add("--flip-psf", action="store_true", help="reverse the PSF, if it is a correlation kernel")
     add("--boundary", choices=("unknown", "periodic"), help="outside the frame (default: unknown)")
+    add("--save-psf", type=Path, metavar="FILE", help="write the PSF that was used")
+    add(
+        "--nonnegative",
+        action=BooleanOptionalAction,
+        help="keep the result above its dark level (default: unless the data are signed)",
+    )
+
+    add = parser.add_argument_group("for --optics").add_argument
+    add("--na", type=float, help="the objective's numerical aperture")
+    add("--wavelength", type=float, metavar="NM", help="of the emitted light")
+    add("--refractive-index", type=float, metavar="N", help="default: air, water or oil, by --na")
+    add(
+        "--pixel-size",
+        type=float,
+        nargs="+",
+        metavar="MICRONS",
+        help="one, or one for each axis (default: from a TIFF)",
+    )
 
 
 def _scan(parser: ArgumentParser) -> None:
@@ -156,7 +191,8 @@ def _restoration(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("the method (the defaults need no tuning)").add_argument
     add("--method", help="auto (default), em, mmap, iht, fista, mcmc or module:function")
     add(
-        "--basis", help="auto (default), identity for spikes, stationary for the rest, or a wavelet"
+        "--basis",
+        help="auto (default), identity for spikes, image, stationary or learned, or a wavelet",
     )
     add("--levels", type=int, metavar="N", help="a wavelet's depth")
     add(

@@ -12,6 +12,7 @@ import numpy as np
 
 from bgpipe.measurements.reconstruction import reconstruct
 from bgpipe.measurements.restoration import Request, restore
+from bgpipe.model.problem import IMAGE_BASES
 
 _MOST_LINES = 4  # channels whose noise is described one by one
 _BREAK = "\n" + " " * 9
@@ -64,17 +65,29 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
         return
     params = summary["params"]
     lines = {"model": f"{summary['model']}, by {summary['method']}"}
+    if 0 < np.mean(share := params.get("learned_share", 0)) < 1:
+        lines["model"] = (
+            f"learned prior ({_span(share, '.0%')}) and wavelets, by {summary['method']}"
+        )
     if summary["method"] in ("ml", "tikhonov", "tv"):
         lines["model"] = summary["method"]
     if 0 < len(summary["noise"]) <= _MOST_LINES:
         lines["noise"] = _BREAK.join(summary["noise"])
     elif "var_e" in params:
         lines["noise"] = f"standard deviation {_span(np.sqrt(params['var_e']), '.4g')}"
-    if "p" in params and summary["method"] != "mcmc" and summary["basis"] != "stationary":
+    if "p" in params and summary["method"] != "mcmc" and summary["basis"] not in IMAGE_BASES:
         lines["sparsity"] = f"{_span(params['p'], '.2%')} of coefficients active"
     if abs(summary.get("psf_sum", 1) - 1) > 0.01 and abs(summary["psf_sum"]) > 1e-6:
         lines["PSF"] = (
             f"sums to {summary['psf_sum']:.4g}, and was used as it is (see --normalize-psf)"
+        )
+    if summary.get("psf_preparation"):
+        lines["PSF"] = f"{', '.join(summary['psf_preparation'])} (see --raw-psf)"
+    if summary.get("psf_family"):
+        lines["PSF"] = f"{summary['psf_family']}, estimated from the data (see --save-psf)"
+    if outliers := int(np.sum(params.get("outliers", 0))):
+        lines["outliers"] = (
+            f"{outliers} samples were too sharp for the PSF or saturated, and were left out"
         )
     if np.max(params.get("mismatch", 1)) > 1.5:
         lines["mismatch"] = (

@@ -18,6 +18,7 @@ from bgpipe.fitting import gaps
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.model.sense import centred_fft
+from bgpipe.solvers.constant import sharp_constant
 
 _MAX_LINES = 4  # more traces than this are shown as an image
 _MAX_ROWS = 8  # of channels; a longer axis is a batch, of which the first are shown
@@ -29,7 +30,7 @@ _PROGRESS = {
 }
 
 
-def overview(source: Measurement, result: Result, psf: NDArray | None, boundary: str) -> Figure:
+def overview(source: Measurement, result: Result, boundary: str, show_psf: bool = False) -> Figure:
     """Draw the figure of ``--plot``. The residual should look like noise."""
     axis = result.channel_axis
     y, x = (a[None] if axis is None else np.moveaxis(a, axis, 0) for a in (source.data, result.x))
@@ -37,8 +38,16 @@ def overview(source: Measurement, result: Result, psf: NDArray | None, boundary:
     count = len(y)
     if y.ndim > 2:
         y, x = y[:_MAX_ROWS], x[:_MAX_ROWS]
-    residual = y - np.array([_blurred(channel, psf, boundary) for channel in x])
+    psf = result.psf
+    is_each = psf is not None and psf.ndim > 1 and psf.squeeze().ndim == y.ndim  # one to a channel
+    kernels: list = list(psf) if psf is not None and is_each else [psf] * count
+    psf = kernels[0]
+    residual = y - np.array([_blurred(*pair, boundary) for pair in zip(x, kernels, strict=False)])
     if psf is not None and "baseline" in result.params:  # a band-pass PSF cannot put it back
+        if np.shape(result.baseline) == result.x.shape and not sharp_constant(1.0, psf):
+            residual -= np.moveaxis(result.baseline, axis or 0, 0).reshape(count, *y.shape[1:])[
+                : len(y)
+            ]
         residual -= np.nanmean(residual, axis=tuple(range(1, residual.ndim)), keepdims=True)
     panels = {
         "input": y,
@@ -67,6 +76,9 @@ def overview(source: Measurement, result: Result, psf: NDArray | None, boundary:
             parts = [f"channel {index} of {count}"] * (count > 1) + ["middle slice"] * (y.ndim == 4)
             axes[0].set_ylabel(", ".join(parts))
 
+    if show_psf:
+        below, beside = below.subfigures(1, 2, width_ratios=[4, 1])
+        _draw_psf(beside.subplots(), np.squeeze(psf))
     noises = result.noise if isinstance(result.noise, list) else [result.noise] * len(y)
     noise_plots.draw(
         below, list(zip(y, residual, noises, strict=False))[:_MAX_ROWS], bool(_progress(result))
@@ -111,6 +123,16 @@ def _blurred(x: NDArray, psf: NDArray | None, boundary: str) -> NDArray:
     known = np.full(x.shape, np.nan)  # the edges also depend on the scene outside the frame
     known[inner] = blurred[inner]
     return known
+
+
+def _draw_psf(ax: Axes, psf: NDArray) -> None:
+    if psf.ndim == 1:
+        ax.plot(np.arange(psf.size) - psf.size // 2, psf, color=style.PALETTE[0], linewidth=0.8)
+        ax.set(title="PSF used", xlabel="delay")
+    else:
+        _draw_pictures(
+            [ax], {"PSF used": psf if psf.ndim == 2 else psf[:, psf.shape[1] // 2]}, False
+        )
 
 
 def _draw_traces(axes: list[Axes], panels: dict[str, NDArray], source: Measurement) -> None:

@@ -1,12 +1,21 @@
 """PNG, JPEG and TIFF."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.files.measurement import Measurement, Selection
+
+# ImageJ writes the µ as an escape.
+_MICRONS = dict.fromkeys(("µm", "\\u00B5m", "um", "micron", "microns"), 1.0) | {
+    "nm": 1e-3,
+    "mm": 1e3,
+}
 
 
 def read_png(path: Path, selection: Selection) -> Measurement:
@@ -54,6 +63,7 @@ def read_tiff(path: Path, selection: Selection) -> Measurement:
             else:
                 stack = stacks[int(selection.pick(shapes))]
                 pixels, axes = stack.asarray(), stack.axes
+            microns = _microns(file)
             has_alpha = bool({1, 2} & {*page.extrasamples})
             if page.photometric == tifffile.PHOTOMETRIC.PALETTE and not file.is_imagej:
                 colours = (np.asarray(page.colormap).T >> 8).astype(np.uint8)
@@ -61,7 +71,26 @@ def read_tiff(path: Path, selection: Selection) -> Measurement:
     finally:
         tifffile.logger().removeHandler(alarm)
     channel = next((axes.index(letter) for letter in "SC" if letter in axes), None)
-    return _coloured(pixels, "tiff", channel, has_alpha and "S" in axes)
+    measurement = _coloured(pixels, "tiff", channel, has_alpha and "S" in axes)
+    return replace(measurement, extras={"microns": microns})
+
+
+def _microns(file: Any) -> tuple[float, ...]:
+    """Return an ImageJ or OME file's pixel size along (z,) y and x, or nothing."""
+    sizes: list[tuple[Any, Any]] = []
+    if file.is_ome:
+        pixels = ElementTree.fromstring(file.ome_metadata).find(".//{*}Pixels")
+        stated = {} if pixels is None else pixels.attrib
+        sizes = [
+            (stated.get(f"PhysicalSize{a}"), stated.get(f"PhysicalSize{a}Unit", "µm"))
+            for a in "ZYX"
+        ]
+    elif file.is_imagej:
+        stated, (x, y) = file.imagej_metadata, file.pages.first.resolution
+        sizes = [
+            (size, stated.get("unit")) for size in (stated.get("spacing"), y and 1 / y, x and 1 / x)
+        ]
+    return tuple(float(size) * _MICRONS[unit] for size, unit in sizes if size and unit in _MICRONS)
 
 
 def _coloured(pixels: NDArray, kind: str, axis: int | None, has_alpha: bool) -> Measurement:

@@ -7,16 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.fitting import gaps
+from bgpipe.fitting import gaps, outliers
+from bgpipe.fitting.baseline import flattened, has_glow
 from bgpipe.fitting.noise import noise_of
 from bgpipe.fitting.spectrum import Periodogram, Spectrum, in_unit_power, middle, trimmed
+from bgpipe.fitting.spike_width import width_factor
 from bgpipe.kernels import threads
-from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
+from bgpipe.model import psfs
+from bgpipe.model.convolution import is_wavelet, peak_gain, transfer_function, transform_back
+from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
 from bgpipe.priors.bernoulli_gaussian import Squares
 from bgpipe.priors.em_step import em_step, method_of_moments
 
 _VOTERS = 8
+_BLOB = 1.1  # what is so much wider than the PSF is no point
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
 _WHITE = 0.05
 _HAZE = 0.01  # noise to imagine, so that faint leakage from the frame's edges decides nothing
@@ -25,10 +30,10 @@ _SURELY_COLOURED = _WHITE * -log(_MIN_NOISE) / 2  # no tails gain enough to outw
 
 
 def choose_basis(channels: list[Problem]) -> str:
-    """Return ``"identity"`` or ``"stationary"``, by the vote of a few of the channels."""
+    """Return ``"identity"`` or ``"image"``, by the vote of a few of the channels."""
     voters = channels[:: -(-len(channels) // _VOTERS)]
     with threads.for_problem(channels[0].y.size):
-        return "identity" if 2 * sum(map(_prefers_spikes, voters)) > len(voters) else "stationary"
+        return "identity" if 2 * sum(map(_prefers_spikes, voters)) > len(voters) else "image"
 
 
 def _prefers_spikes(problem: Problem) -> bool:
@@ -38,15 +43,32 @@ def _prefers_spikes(problem: Problem) -> bool:
     without blur, heavier than their wavelet coefficients'. Each trait is measured by the
     log-likelihood that it gains over a white Gaussian signal.
     """
-    y = gaps.filled(problem.y)
-    if not (np.ptp(y) and _is_spiky(replace(problem, y=y))):
+    y, psf = gaps.filled(problem.y), problem.psf
+    flat = flattened(y, psf) if psf is not None else y
+    if np.ptp(flat) and psf is not None and is_wavelet(psf):  # whose width the solver would mend
+        problem = replace(problem, psf=psfs.rescaled(psf, width_factor(flat, psf)))
+    if not (np.ptp(flat) and _is_spiky(replace(problem, y=flat))):
         return False
     noise = noise_of(problem)
+    if psf is not None and not _are_points(replace(problem, y=y), noise):
+        return False
     # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
     steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
     return noise.spectrum is None and not (
         steps.size and 0.7 * noise.gain < steps.min() < 1.4 * noise.gain
     )
+
+
+def _are_points(problem: Problem, noise: Noise) -> bool:
+    """Say whether what looks like spikes is not hot pixels, blobs, or stars on a galaxy."""
+    psf, (problem, count) = problem.psf, outliers.screened(problem, noise)
+    assert psf is not None
+    y = flattened(problem.y, psf)
+    if count and not (np.ptp(y) and _is_spiky(replace(problem, y=y))):
+        return False
+    if y.ndim > 1 and has_glow(gaps.filled(problem.y), psf):
+        return False
+    return is_wavelet(psf) or width_factor(y, psf) < _BLOB
 
 
 def _is_spiky(problem: Problem) -> bool:

@@ -8,7 +8,7 @@ from scipy import fft
 
 from bgpipe.fitting.spectrum import middle
 from bgpipe.model.noise import Noise
-from bgpipe.model.problem import Problem
+from bgpipe.model.problem import IMAGE_BASES, Problem
 from bgpipe.model.result import Result
 
 _SAMPLES = 2**16  # that a check looks at
@@ -41,10 +41,6 @@ def remarks(problem: Problem, result: Result) -> list[str]:
         said.append(
             "Over 1% of the samples are clipped. What lay beyond the range is not recovered."
         )
-    if result.params.get("mismatch", 1) > 1.5:
-        said.append(
-            "The PSF does not match the data, so less was sharpened. Try measuring it again."
-        )
     if not problem.is_denoising:
         return said
     removed = np.mean((y - x) ** 2) / variance
@@ -53,9 +49,14 @@ def remarks(problem: Problem, result: Result) -> list[str]:
             "Nothing stands out from the noise, so the result is nearly constant. "
             "If the signal itself looks like noise, give the noise's variance as var_e."
         )
-    elif result.basis == "stationary" and removed < 0.3 and variance > 1e-9 * y.var():
+    elif result.basis in IMAGE_BASES and removed < 0.3 and variance > 1e-9 * y.var():
         said.append(
             "Noise could hardly be told from the signal, so the data were mostly kept. "
             "If the noise is stronger or is correlated, describe it with var_e or noise."
         )
     return said
+
+
+def psf_remarks(change: str | None) -> list[str]:
+    """Say how the PSF was changed, if it was, and how to stop that."""
+    return [f"The PSF {change}. To use it as it is, give the noise as var_e."] if change else []

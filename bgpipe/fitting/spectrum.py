@@ -34,14 +34,17 @@ class Spectrum(NamedTuple):
 class Periodogram:
     """The spectrum of data of mean 0 and variance 1, blurred by a PSF whose largest gain is 1.
 
-    `floor` is added to it, as white noise of that variance would be.
+    `floor` is added to it, as white noise of that variance would be. Unless the data are periodic,
+    a `taper` of their length fades out at each end.
     """
 
-    def __init__(self, y: NDArray, psf: NDArray, periodic: bool, floor: float = 0.0) -> None:
+    def __init__(
+        self, y: NDArray, psf: NDArray, periodic: bool, floor: float = 0.0, taper: float = 1 / 8
+    ) -> None:
         y = y.astype(np.float32, copy=False)
         if not periodic:  # or the jump between opposite edges leaks into every frequency
             y = trimmed(y)
-            y = y * window([_tukey(n) for n in y.shape])
+            y = y * window([_tukey(n, taper) for n in y.shape])
         transforms = fft.rfftn(y, norm="ortho"), transfer_function(psf.astype(np.float32), y.shape)
         data, gain = (np.abs(f).ravel()[1:] for f in transforms)
         level, log_gain = _log_laplacian(y.shape).ravel()[1:], np.log(gain.clip(3e-7, 1))
@@ -111,12 +114,17 @@ def in_unit_power(y: NDArray) -> tuple[NDArray, float]:
 
 def middle(y: NDArray, samples: int, reach: tuple[int, ...]) -> NDArray:
     """Return a central part of about so many samples, but several PSFs wide, that suits the FFT."""
-    side = round(samples ** (1 / y.ndim))
+    return y[middle_of(y.shape, samples, reach)]
+
+
+def middle_of(shape: tuple[int, ...], samples: int, reach: tuple[int, ...]) -> tuple[slice, ...]:
+    """Return where `middle` lies."""
+    side = round(samples ** (1 / len(shape)))
     sides = (
         min(fft.prev_fast_len(n, real=True), fft.next_fast_len(max(side, 8 * k), real=True))
-        for n, k in zip(y.shape, reach, strict=True)
+        for n, k in zip(shape, reach, strict=True)
     )
-    return y[tuple(slice((n - s) // 2, (n + s) // 2) for n, s in zip(y.shape, sides, strict=True))]
+    return tuple(slice((n - s) // 2, (n + s) // 2) for n, s in zip(shape, sides, strict=True))
 
 
 def trimmed(y: NDArray) -> NDArray:
@@ -130,9 +138,9 @@ def window(tapers: list[NDArray]) -> NDArray:
     return reduce(np.multiply.outer, scaled)
 
 
-def _tukey(n: int) -> NDArray:
+def _tukey(n: int, taper: float) -> NDArray:
     distance = np.minimum(np.arange(n), np.arange(n)[::-1]) + 0.5
-    return np.sin(np.pi / 2 * np.minimum(8 * distance / n, 1)) ** 2
+    return np.sin(np.pi / 2 * np.minimum(distance / (n * taper), 1)) ** 2
 
 
 def _log_laplacian(grid: tuple[int, ...]) -> NDArray:

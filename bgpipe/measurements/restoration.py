@@ -14,22 +14,22 @@ from bgpipe.api import checks
 from bgpipe.api import functions as api
 from bgpipe.files import Measurement, Selection, output
 from bgpipe.files.measurement import MAX_SAMPLES
+from bgpipe.measurements.blur import Blur
 from bgpipe.measurements.outcome import check_places, summarise
-from bgpipe.model.convolution import gaussian_psf
+from bgpipe.model.result import Result
+
+_PSF_FORMATS = ".npy", ".csv", ".tsv", ".txt", ".tif", ".tiff", ".fits", ".mat"  # that hold floats
 
 
 @dataclass(frozen=True)
-class Request:
+class Request(Blur):
     """What to restore and how; ``bgpipe deconvolve --help`` describes each field."""
 
     input: Path
     output: Path
     plot: Path | None = None
-    psf: Path | None = None
-    eta: float | None = None
-    psf_variable: str | None = None
-    flip_psf: bool = False
-    normalize_psf: bool = False
+    save_psf: Path | None = None
+    nonnegative: bool | str = "auto"
     boundary: str = "unknown"
     method: str = "auto"
     basis: str = "auto"
@@ -46,10 +46,24 @@ class Request:
     dtype: str | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def selection(self) -> Selection:
+        """Which part of the input to read."""
+        return Selection(
+            self.variable, tuple(self.column), self.matrix, self.decimal, self.max_samples
+        )
+
 
 def restore(request: Request, callback: Callable[..., object] | None = None) -> dict[str, Any]:
     """Read, restore and write; return a summary that JSON can hold."""
-    check_places(request.output, request.plot, request.input, request.psf, request.mask)
+    sources = request.input, request.psf_file, request.mask
+    check_places(request.output, request.plot, *sources)
+    if request.save_psf:
+        if request.save_psf.suffix.lower() not in _PSF_FORMATS:
+            raise ValueError(
+                f"{request.save_psf}: a PSF's extension must be one of {' '.join(_PSF_FORMATS)}"
+            )
+        output.check_places([request.save_psf], filter(None, [*sources, request.output]))
     source = _read(request)
     output.check_format(request.output, source, request.dtype)
     stored = output.stored_type(files.format_of(request.output).name, source, request.dtype)
@@ -59,7 +73,12 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
             f"{request.input} has {missing.sum()} missing samples, which {request.output} cannot "
             f"hold as {stored.name}; estimate them with --fill, or write floats"
         )
-    psf = _psf(request, source)
+    psf, preparation = request.kernel(source, request.selection)
+    if request.save_psf:  # a PSF has as many axes as one channel
+        like = (
+            source.data if source.channel_axis is None else source.data.take(0, source.channel_axis)
+        )
+        output.check_format(request.save_psf, Measurement(like, "npy"), None)
 
     started, y = perf_counter(), source.data
     if files.format_of(request.output).name == "netcdf":
@@ -78,33 +97,36 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
         if psf is None:
             result = api.denoise(y, **options)
         else:
-            result = api.deconvolve(y, psf, boundary=request.boundary, **options)
+            result = api.deconvolve(
+                y, psf, boundary=request.boundary, nonnegative=request.nonnegative, **options
+            )
     except ValueError as error:
         raise ValueError(f"{request.input}: {error}") from None
     summary = summarise(request.input, request.output, result, perf_counter() - started)
 
     summary["clipped"] = output.write(request.output, result, source, request.dtype)
     summary |= {"dtype": stored.name, "missing": int(missing.sum()), "filled": request.fill}
-    if psf is not None:
-        summary["psf_sum"] = float(psf.sum())
+    is_found = result.psf is not None and not np.array_equal(result.psf, psf)  # type: ignore[arg-type]
+    if isinstance(psf, np.ndarray):
+        summary |= {"psf_sum": float(psf.sum()), "psf_preparation": preparation}
+    if result.psf is not None and is_found:
+        summary |= {"psf_family": psf if isinstance(psf, str) else None, "psf": result.psf.tolist()}
+    if result.psf is not None and request.save_psf:
+        _save_psf(request.save_psf, result.psf)
     if request.plot:
         from bgpipe.figures import draw, restoration
 
         draw.render(
-            lambda: restoration.overview(source, result, psf, request.boundary), request.plot
+            lambda: restoration.overview(
+                source, result, request.boundary, is_found or bool(preparation)
+            ),
+            request.plot,
         )
     return summary
 
 
 def _read(request: Request) -> Measurement:
-    selection = Selection(
-        request.variable,
-        tuple(request.column),
-        request.matrix,
-        request.decimal,
-        request.max_samples,
-    )
-    source = files.read(request.input, selection)
+    source = files.read(request.input, request.selection)
     shape, axis = source.data.shape, request.channel_axis
     if axis is not None:
         if not -len(shape) <= axis < len(shape) or len(shape) == 1:
@@ -133,40 +155,8 @@ def _missing(request: Request, source: Measurement) -> NDArray:
     return missing | checks.like(bad, missing.shape, f"the mask in {request.mask}")
 
 
-def _psf(request: Request, source: Measurement) -> NDArray | None:
-    shape = [n for axis, n in enumerate(source.data.shape) if axis != source.channel_axis and n > 1]
-    if request.eta is not None:
-        if not 0 <= request.eta <= max(shape, default=1) ** 2:
-            raise ValueError(
-                f"eta is a variance in pixels², and {request.eta} does not suit the data"
-            )
-        return gaussian_psf(request.eta, max(1, len(shape)))
-    if request.psf is None:
-        return None
-    selection = Selection(
-        request.psf_variable,
-        (request.psf_variable,) if request.psf_variable else (),
-        matrix=len(shape) > 1,
-        decimal=request.decimal,
-        max_samples=request.max_samples,
-        flag="--psf-variable",
-    )
-    kernel = files.read(request.psf, selection)
-    psf = checks.samples(kernel.data, f"the PSF in {request.psf}")
-    if kernel.channel_axis is not None:
-        psf, *others = np.moveaxis(psf, kernel.channel_axis, 0)
-        if not all(np.array_equal(psf, other) for other in others):
-            raise ValueError(f"the PSF in {request.psf} differs between channels; give a grey one")
-    if psf.squeeze().ndim == len(shape) - 1 > 0:
-        raise ValueError(
-            f"the PSF has one dimension fewer than the data, of shape "
-            f"{source.data.shape}; for a batch, name its axis with --channel-axis"
-        )
-    if request.normalize_psf:
-        if abs(psf.sum()) <= 1e-3 * np.abs(psf).sum():
-            raise ValueError(f"the PSF in {request.psf} sums to zero, so it cannot be normalised")
-        psf = psf / psf.sum()
-    return np.flip(psf) if request.flip_psf else psf
+def _save_psf(path: Path, psf: NDArray) -> None:
+    output.write(path, Result(psf), Measurement(psf, "npy"))
 
 
 def _labelled(source: Measurement) -> Any:

@@ -64,6 +64,11 @@ def peak_gain(psf: NDArray) -> float:
     return float(np.abs(fft.rfftn(psf, [4 * n for n in psf.shape])).max())
 
 
+def is_wavelet(psf: NDArray) -> bool:
+    """Say whether a PSF swings negative, as no spread of light does."""
+    return bool(psf.min() < -0.05 * psf.max())
+
+
 def _factors(psf: NDArray) -> list[NDArray] | None:
     """Return the 1-D kernels whose outer product is `psf`, if there are any and they are short."""
     if sum(psf.shape) > _MAX_DIRECT_TAPS:

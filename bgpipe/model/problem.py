@@ -1,5 +1,6 @@
 """What a method is given: a measurement and how it was made, never the truth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any
@@ -12,6 +13,8 @@ from bgpipe.model.convolution import Convolution
 from bgpipe.model.noise import Noise
 from bgpipe.model.operators import Crop, Matrix, Operator, Product
 from bgpipe.model.wavelets import BlurredWavelet, Wavelet, default_levels
+
+IMAGE_BASES = "image", "stationary", "learned"  # auto's image priors; the first is either of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Problem:
         H itself, for a flat `y`.
     basis : str
         ``"identity"``, an orthogonal wavelet's name, or ``"auto"`` to leave it to the method.
-        Under ``"auto"`` and ``"stationary"``, H acts on the samples themselves.
+        Under ``"auto"`` and the image priors, H acts on the samples themselves.
     levels : int or None
         The wavelet's depth; None chooses it from the shape.
     boundary : str
@@ -39,6 +42,12 @@ class Problem:
         The noise if it is known; or ``"auto"`` or ``"white"``, for what a method may take it to be.
     weights : numpy.ndarray or None
         Each sample's relative precision, from 0 to 1, once a method has weighed them.
+    nonnegative : bool or "auto"
+        Whether a blurred signal is light, which cannot fall below its dark level.
+    is_psf_fitted : bool
+        Whether the PSF was estimated from the whole measurement.
+    drift : callable or None
+        The projection on the baselines that y may have, once a method has found that it has one.
     """
 
     y: NDArray
@@ -49,6 +58,14 @@ class Problem:
     boundary: str = "periodic"
     noise: Noise | str = "auto"
     weights: NDArray | None = None
+    nonnegative: bool | str = "auto"
+    is_psf_fitted: bool = False
+    drift: Callable[[NDArray], NDArray] | None = None
+
+    @property
+    def may_mend_psf(self) -> bool:
+        """Whether the PSF is in doubt. A user who knows the noise is taken to know it too."""
+        return not (self.psf is None or self.is_psf_fitted or isinstance(self.noise, Noise))
 
     @property
     def is_denoising(self) -> bool:
@@ -120,7 +137,7 @@ class Problem:
 
     @property
     def _depth(self) -> int:
-        if self.basis in ("identity", "auto", "stationary"):
+        if self.basis in ("identity", "auto", *IMAGE_BASES):
             return 0
         return default_levels(self.shape) if self.levels is None else self.levels
 

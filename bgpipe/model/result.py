@@ -1,6 +1,7 @@
 """What a method returns."""
 
 from dataclasses import dataclass, field, replace
+from statistics import mode
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,7 +11,11 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FORMAT_VERSION = 2  # of every netCDF file that bgpipe writes
-_MODELS = {"identity": "spikes", "stationary": "translation-invariant wavelets"}
+_MODELS = {
+    "identity": "spikes",
+    "stationary": "translation-invariant wavelets",
+    "learned": "learned image prior",
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -45,9 +50,12 @@ class Result:
     noise : Noise, list of Noise or None
         The noise that was fitted or given; with channels, one for each.
     psf : numpy.ndarray or None
-        The blur that was used.
+        The blur that was used. Where channels had theirs corrected, it has a first axis for them.
     warnings : list of str
         What did not fit, and what to try, in plain sentences.
+    baseline : float, numpy.ndarray or None
+        What was fitted under sparse coefficients, in the data's units: a constant for each channel
+        or, where it drifts, an array like `x`.
     """
 
     x: NDArray
@@ -65,11 +73,7 @@ class Result:
     noise: Any = None
     psf: NDArray | None = None
     warnings: list[str] = field(default_factory=list)
-
-    @property
-    def baseline(self) -> Any:
-        """The constant that was fitted under sparse coefficients, or None."""
-        return self.params.get("baseline")
+    baseline: Any = None
 
     @property
     def model(self) -> str:
@@ -104,8 +108,14 @@ class Result:
         first = results[0]
         arrays: dict[str, Any] = {
             name: np.stack([getattr(result, name) for result in results], axis - first.x.ndim - 1)
-            for name in first._arrays()
+            for name in first._arrays().keys() - {"baseline"}
         }
+        if first.baseline is not None:
+            levels = [result.baseline for result in results]
+            if any(map(np.ndim, levels)):
+                arrays["baseline"] = np.stack(np.broadcast_arrays(*levels), axis)
+            else:
+                arrays["baseline"] = np.array(levels)
         longest = max((len(row) for r in results for row in r.history.values()), default=0)
         history: dict[str, NDArray] = {}
         for channel, result in enumerate(results):
@@ -114,19 +124,20 @@ class Result:
                     history[name] = np.full((len(results), longest), np.nan)
                 history[name][channel, : len(row)] = row
         states = {result.converged for result in results}
+        is_psf_shared = all(np.array_equal(result.psf, first.psf) for result in results)  # type: ignore[arg-type]
         said: dict[str, list[int]] = {}
         for channel, result in enumerate(results):
             for warning in result.warnings:
                 said.setdefault(warning, []).append(channel)
         return Result(
             noise=first.noise and [result.noise for result in results],
-            psf=first.psf,
+            psf=first.psf if is_psf_shared else _stacked_psfs(results),
             warnings=[
                 text if len(channels) == len(results) else f"{_named(channels)}: {text}"
                 for text, channels in said.items()
             ],
             method=first.method,
-            basis=first.basis,
+            basis=mode(result.basis for result in results),
             params={name: np.array([r.params[name] for r in results]) for name in first.params},
             converged=None if states == {None} else False not in states,
             n_iter=max(result.n_iter for result in results),
@@ -159,6 +170,8 @@ class Result:
 
     def _arrays(self) -> dict[str, NDArray]:
         named = {name: getattr(self, name) for name in ("x", "coef", "inclusion", "std")}
+        if np.shape(self.baseline) == self.x.shape:
+            named["baseline"] = self.baseline
         return {name: values for name, values in named.items() if values is not None}
 
     def __repr__(self) -> str:
@@ -186,7 +199,9 @@ class Result:
             union = ["frame_basis"] * (values.ndim - signal.ndim)
             variables[name] = signal if name == "x" else ([*union, *dims], values)
         for name, value in self.params.items():
-            variables[name] = ((*channel, "frame_basis", "band")[: np.ndim(value)], value)
+            variables.setdefault(name, ((*channel, "frame_basis", "band")[: np.ndim(value)], value))
+        if self.psf is not None:
+            variables["psf"] = ([f"psf_{axis}" for axis in range(self.psf.ndim)], self.psf)
         variables |= {f"history_{k}": ((*channel, "iteration"), v) for k, v in self.history.items()}
         variables |= {
             "converged": np.nan if self.converged is None else self.converged,
@@ -207,6 +222,16 @@ class Result:
             "noise": "\n".join(map(str, noises)),
         }
         return dataset.assign_attrs(signal.attrs | ours)
+
+
+def _stacked_psfs(results: list[Result]) -> NDArray:
+    """Stack the channels' PSFs, padding the smaller ones about their centres."""
+    psfs: list = [result.psf for result in results]
+    sides = np.max([psf.shape for psf in psfs], axis=0)
+    before = [sides // 2 - np.array(psf.shape) // 2 for psf in psfs]
+    return np.array(
+        [np.pad(p, np.c_[b, sides - p.shape - b]) for p, b in zip(psfs, before, strict=True)]
+    )
 
 
 def _named(channels: list[int]) -> str:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from bgpipe.model.problem import IMAGE_BASES
 from bgpipe.model.result import Result
 from bgpipe.pipeline.trial import Trial, snr
 
@@ -57,7 +58,7 @@ def _supports(trial: Trial, result: Result) -> tuple[NDArray, NDArray]:
     problem = trial.problem
 
     def support(signal: NDArray) -> NDArray:
-        if getattr(problem, "basis", "identity") not in ("identity", "auto", "stationary"):
+        if getattr(problem, "basis", "identity") not in ("identity", "auto", *IMAGE_BASES):
             signal = problem.arrange(problem.coefficients(signal))
         return np.abs(signal) > _ROUNDING * np.abs(signal).max()
 

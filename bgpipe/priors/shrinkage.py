@@ -28,6 +28,7 @@ from bgpipe.kernels import threads
 from bgpipe.kernels.filters import FilterBank, Separable, scratch
 from bgpipe.kernels.jit import kernel
 from bgpipe.model.stationary import Stationary
+from bgpipe.priors.spread import EVENLY, Spread
 
 _TILE_SIDE = {1: 2**17, 2: 512, 3: 144}
 # For a Gaussian c of variance v, q = E max(1 − c², 0) gives v ≈ (_QUIET/q)^_QUIET_POWER.
@@ -50,34 +51,12 @@ class Rule(NamedTuple):
     strictness: float = 1.0
 
 
-class Spread(NamedTuple):
-    """Where the noise is.
-
-    Attributes
-    ----------
-    local : numpy.ndarray or None
-        A factor on its variance, for each sample. A coefficient gets its mean over the samples that
-        it covers. So it need only be right on average, and for counts it can be the counts.
-    floor : float
-        The least that such a mean is taken to be.
-    seen : float
-        The share of the samples that were measured. The others are smooth, and hold no noise.
-    """
-
-    local: NDArray | None = None
-    floor: float = 1.0
-    seen: float = 1.0
-
-
-_EVENLY = Spread()
-
-
 def shrink(
     frame: Stationary,
     signal: NDArray,
     density: NDArray | float,
     rule: Rule,
-    spread: Spread = _EVENLY,
+    spread: Spread = EVENLY,
 ) -> tuple[NDArray, float]:
     """Remove noise of this spectral density; return the signal and the share of active terms."""
     variances, side = frame.variances(density), _TILE_SIDE[signal.ndim]

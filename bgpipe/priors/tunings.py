@@ -1,53 +1,72 @@
-"""The constants of the image model, which benchmarks/fit_shrinkage.py fits."""
+"""The constants of the image priors and of their loop, which benchmarks/fit_tunings.py fits."""
 
 from typing import NamedTuple
 
 from bgpipe.priors.shrinkage import Rule
 
 
-class Schedule(NamedTuple):
-    """How deblurring goes from a bold inverse and a high threshold to a mild and a low one.
-
-    Each pair holds the first and the last stage's value; those between are geometric.
-    """
-
-    first_damping: float
-    last_damping: float
-    first_threshold: float
-    first_leak: float
-    last_leak: float
-    memory: float
-    flattening: float
-
-    def at(self, late: float) -> tuple[float, float, float]:
-        """Return the damping, leak and threshold at this share of the way."""
-        damping = self.first_damping ** (1 - late) * self.last_damping**late
-        leak = self.first_leak ** (1 - late) * self.last_leak**late
-        return damping, leak, self.first_threshold ** (1 - late)
-
-
-class Tuning(NamedTuple):
-    """The frame and the constants for one job."""
+class Wavelets(NamedTuple):
+    """The frame, and the rule that shrinks its coefficients."""
 
     taps: tuple[int, ...]
     rule: Rule
-    schedule: Schedule | None = None
 
 
-# By (number of axes, whether there is blur). Volumes borrow the constants of images.
-TUNINGS = {
-    (1, False): Tuning((4,) * 8, Rule(10.0, 1.01, 38.0, 5.38, 1.05, 0.104, 0.513, 10.3)),
-    (2, False): Tuning((4, 3, 3, 3), Rule(4.01, 1.01, 1.39, 2.2, 0.747, 0.0924)),
-    (1, True): Tuning(
-        (4,) * 8,
-        Rule(160.0, 0.86, 316.0, 18.7, 1.24, 2.25e-05, 0.383, 9.47),
-        Schedule(0.00471, 1.08, 2.48, 1.77, 0.588, 0.706, 0.934),
+class Stage(NamedTuple):
+    """One data step, for noise of density N and a scene of density S.
+
+    Its ridge is ``damping·(N/S)^flattening``. The prior is then told of `threshold` times the noise
+    that it passes, and `leak` times the part of the scene that it misses.
+    """
+
+    damping: float
+    flattening: float
+    threshold: float
+    leak: float
+
+
+class Schedule(NamedTuple):
+    """The way from a bold inverse to a mild one, in geometric steps."""
+
+    length: int
+    memory: float
+    first: Stage
+    last: Stage
+
+    def stages(self) -> list[Stage]:
+        """Return them all."""
+        ends = list(zip(self.first, self.last, strict=True))
+        shares = (k / (self.length - 1) for k in range(self.length))
+        return [Stage(*(a * (b / a) ** share for a, b in ends)) for share in shares]
+
+
+# By (number of axes, job). Volumes and SENSE borrow the rules of planes.
+WAVELETS = {
+    (1, "denoise"): Wavelets((4,) * 8, Rule(10.0, 1.01, 38.0, 5.38, 1.05, 0.104, 0.513, 10.3)),
+    (2, "denoise"): Wavelets((4, 3, 3, 3), Rule(4.01, 1.01, 1.39, 2.2, 0.747, 0.0924)),
+    (1, "deblur"): Wavelets((4,) * 8, Rule(160.0, 0.86, 316.0, 18.7, 1.24, 2.25e-05, 0.383, 9.47)),
+    (2, "deblur"): Wavelets((2, 2, 2, 2), Rule(20.5, 0.641, 0.000756, 0.712, 2.42, 0.00141)),
+}
+WAVELETS[3, "denoise"] = WAVELETS[2, "denoise"]._replace(taps=(3, 2, 2))
+WAVELETS[3, "deblur"] = WAVELETS[2, "deblur"]._replace(taps=(2, 2, 2))
+WAVELETS[2, "sense"] = WAVELETS[2, "denoise"]._replace(taps=(2, 2, 2, 2))
+
+# By (number of axes, job, prior).
+SCHEDULES = {
+    (1, "deblur", "stationary"): Schedule(
+        5, 0.706, Stage(0.00471, 0.934, 2.48, 4.39), Stage(1.08, 0.934, 1.0, 0.588)
     ),
-    (2, True): Tuning(
-        (2, 2, 2, 2),
-        Rule(20.5, 0.641, 0.000756, 0.712, 2.42, 0.00141),
-        Schedule(0.0235, 3.7, 1.04, 3.27, 0.00905, 0.402, 0.719),
+    (2, "deblur", "stationary"): Schedule(
+        5, 0.402, Stage(0.0235, 0.719, 1.04, 3.4), Stage(3.7, 0.719, 1.0, 0.00905)
+    ),
+    (2, "deblur", "learned"): Schedule(
+        6, 0.666, Stage(0.0266, 0.818, 5.3, 0.02), Stage(8.66, 0.818, 5.27, 0.03)
+    ),
+    (2, "sense", "stationary"): Schedule(
+        14, 0.7, Stage(3.3, 1.0, 4.0, 0.03), Stage(0.0625, 0.01, 4.0, 1e-4)
+    ),
+    (2, "sense", "learned"): Schedule(
+        8, 0.7, Stage(3.3, 1.0, 4.0, 0.03), Stage(0.0625, 0.01, 4.0, 1e-4)
     ),
 }
-TUNINGS[3, False] = TUNINGS[2, False]._replace(taps=(3, 2, 2))
-TUNINGS[3, True] = TUNINGS[2, True]._replace(taps=(2, 2, 2))
+SCHEDULES[3, "deblur", "stationary"] = SCHEDULES[2, "deblur", "stationary"]

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.fitting import gaps, residual
+from bgpipe.fitting import gaps, outliers, residual
 from bgpipe.fitting.choice import choose_basis
 from bgpipe.fitting.noise import noise_of
 from bgpipe.model.noise import Noise
-from bgpipe.model.problem import Problem
+from bgpipe.model.problem import IMAGE_BASES, Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers.constant import sharp_constant
 from bgpipe.solvers.monitor import Callback, Monitor
-from bgpipe.solvers.restoration import restore as natural
+from bgpipe.solvers.restoration import default as natural
 from bgpipe.solvers.sparse import weighing as sparse
 
 
@@ -35,7 +35,7 @@ def auto(
     Parameters
     ----------
     problem : Problem
-        The measurement. Its basis may be ``"auto"``, or ``"stationary"`` for the image model.
+        The measurement. Its basis may be ``"auto"``, or an image prior.
     var_e : float or numpy.ndarray, optional
         The variance of white noise, or of each sample, in place of the problem's noise.
     max_iter : int
@@ -60,13 +60,30 @@ def auto(
         problem = replace(problem, y=np.where(fill, np.nan, y))
     if problem.basis == "auto":
         problem = replace(problem, basis=choose_basis([problem]))
-    if problem.basis == natural.BASIS:
-        result = natural.restore(problem, noise_of(problem), max_iter, monitor)
+    noise, count = None, 0
+    if problem.psf is not None and problem.basis in ("identity", *IMAGE_BASES):
+        problem, count = outliers.screened(problem, noise := noise_of(problem))
+    if problem.basis in IMAGE_BASES:
+        noise = noise if noise and not count else noise_of(problem)
+        result = natural.restore(problem, noise, max_iter, monitor)
     else:
-        result = sparse.restore(problem, max_iter, tol, monitor)
+        result = _sparse(problem, max_iter, tol, monitor)
+    if noise and problem.psf is not None:
+        result.params["outliers"] = count
     result.warnings += residual.remarks(problem, result)
     if fill is not None:
         result.x[fill] = sharp_constant(y[fill][0], problem.psf)
+    return result
+
+
+def _sparse(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Result:
+    remark = None
+    if problem.may_mend_psf and problem.basis == "identity":
+        from bgpipe.solvers.sparse import psf_fit  # here, since it loads SciPy's minimisers
+
+        problem, remark = psf_fit.checked(problem)
+    result = sparse.restore(problem, max_iter, tol, monitor)
+    result.psf, result.warnings = problem.psf, result.warnings + residual.psf_remarks(remark)
     return result
 
 

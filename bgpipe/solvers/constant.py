@@ -1,5 +1,7 @@
 """The constant under the data, which is taken off before solving and put back after."""
 
+from typing import Any
+
 from numpy.typing import NDArray
 
 from bgpipe.model.convolution import peak_gain
@@ -14,8 +16,8 @@ def mean_of(y: NDArray) -> float:
     return float(low if low == high else y.mean())
 
 
-def sharp_constant(value: float, psf: NDArray | None) -> float:
-    """Return the constant that the blur turns into this one, or 0 if the blur passes none."""
+def sharp_constant(value: Any, psf: NDArray | None) -> Any:
+    """Return the constant or drift that the blur turns into this; 0 if the blur passes none."""
     if psf is None:
         return value
     return value / psf.sum() if abs(psf.sum()) >= _MIN_CONSTANT_GAIN * peak_gain(psf) else 0.0

@@ -43,6 +43,7 @@ def repo(tmp_path_factory):
             "n": 32,
             "methods": "auto",
         },
+        "misspecified": {"scene": "stars", "error": [0, 20], "seeds": 1, "methods": "auto"},
         "paired": {"noisy": "pairs/*_noisy.npy", "reference": "pairs/*_mean.npy", "rescale": True},
     }
     checkout = Checkout(tmp_path_factory.mktemp("repo"), {"seeds": 3, "studies": studies})
@@ -70,6 +71,7 @@ def test_every_figure_and_the_claims_are_made(repo):
         "frame_table",
         "frame_denoise",
         "compressed_sensing",
+        "misspecified",
         "paired_pictures",
     ]
     figures = {f"figures/{name}.{kind}" for name in names for kind in ("png", "pdf")}

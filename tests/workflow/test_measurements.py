@@ -33,3 +33,13 @@ def test_files_are_restored_and_tabulated_incrementally(tmp_path, rng):
 
     np.save(tmp_path / "my psf.npy", bgpipe.gaussian_psf(0.3))
     assert len(repo.build("measurements")) == 7
+
+
+def test_a_psf_may_be_a_width_or_a_family_to_estimate(tmp_path, rng):
+    spikes = (rng.random(1500) < 0.02) * rng.uniform(1, 2, 1500)
+    np.save(tmp_path / "y.npy", y := rng.normal(np.convolve(spikes, 0.9 ** np.arange(70)), 0.05))
+    groups = {"a": {"files": "y.npy", "psf": "exponential"}, "b": {"files": "y.npy", "fwhm": 3}}
+    Project(tmp_path, {"seeds": 1, "studies": {}, "measurements": groups}).build("measurements")
+    for group, psf in {"a": "exponential", "b": bgpipe.gaussian_psf(9 / np.log(256), 1)}.items():
+        restored = np.load(tmp_path / f"results/measurements/{group}/y.npy")
+        assert_allclose(restored, bgpipe.deconvolve(y, psf).x, atol=1e-6)

@@ -102,7 +102,7 @@ class Plan:
                 methods.SPARSE.get(group.method, group.method),
             ]
             others = [
-                *filter(None, [group.psf, group.mask]),
+                *filter(None, [group.psf_file, group.mask]),
                 *named_in(group.options),
                 *group.inputs,
             ]
@@ -114,9 +114,7 @@ class Plan:
                     "output": output.replace("<results>", self.results),
                 }
                 order = Order("restore", {"request": request}, calls, [file, *others])
-                cost = Cost.of_restoring(
-                    samples_in(file, group.variable or ""), bool(group.psf or group.eta)
-                )
+                cost = Cost.of_restoring(samples_in(file, group.variable or ""), bool(group.blurs))
                 summaries[f"{output}.json"] = name
                 yield Job(f"{output}.json", order, [], cost, "files")
         order = Order("tabulate", {"groups": list(summaries.values())})

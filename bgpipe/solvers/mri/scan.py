@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from scipy import linalg
 
 from bgpipe.model.result import Result
-from bgpipe.model.sense import Encoding, SenseProblem
+from bgpipe.model.sense import Encoding, SenseProblem, centred_fft
 
 _PILOT_RIDGE = 1e-3  # tames only the directions that the coils hardly see
 _PILOT_ITER = 30
+_LINES = 16  # of the image, from which the noise is read
 _MIN_NOISE = 1e-10
 
 
@@ -53,7 +54,7 @@ class Scan:
     @cached_property
     def probe(self) -> NDArray:
         """Sᴴn for one draw of noise of variance 1."""
-        return self.encoding.adjoint(self._draw)
+        return self.encoding.adjoint(_unit_noise(self.data, self.encoding.mask))
 
     @cached_property
     def pilot_probe(self) -> NDArray:
@@ -73,17 +74,19 @@ class Scan:
         radius = np.hypot(*np.meshgrid(*(np.linspace(-1, 1, n) for n in mask.shape), indexing="ij"))
         outer = mask & (radius >= np.quantile(radius[mask], 0.95))
         bounds = [np.mean(np.abs(self.data[:, outer]) ** 2)]
+        encoding, data = self._some_lines()
+        draw = _unit_noise(data, encoding.mask)
         misfit, unit_misfit = (
-            np.linalg.norm(data - self.encoding.forward(image)) ** 2
-            for data, image in [(self.data, self.pilot), (self._draw, self.pilot_probe)]
+            np.linalg.norm(y - encoding.forward(_resolve(encoding, encoding.adjoint(y)))) ** 2
+            for y in (data, draw)
         )
-        if unit_misfit > 0.05 * np.linalg.norm(self._draw) ** 2:
+        if unit_misfit > 0.05 * np.linalg.norm(draw) ** 2:
             bounds.append(misfit / unit_misfit)
         return max(float(min(bounds)), _MIN_NOISE)
 
     def resolve(self, rhs: NDArray) -> NDArray:
         """Return ``(N + εI)⁻¹ rhs`` for the pilot's small ε."""
-        return self.encoding.solve(rhs, _PILOT_RIDGE, _PILOT_ITER)[0]
+        return _resolve(self.encoding, rhs)
 
     def risk(self, image: NDArray, sensitivity: NDArray) -> float:
         """Return Stein's estimate of the squared error, up to a constant, where the coils see.
@@ -102,12 +105,28 @@ class Scan:
         x = np.where(self.encoding.support, result.x, 0).astype(complex) * self.unit
         return replace(result, x=x, params=params)
 
-    @cached_property
-    def _draw(self) -> NDArray:
-        draw, mask = np.zeros_like(self.data), self.encoding.mask
-        phases = np.random.default_rng(0).integers(4, size=(len(draw), np.count_nonzero(mask)))
-        draw[:, mask] = np.array([1, 1j, -1, -1j])[phases]
-        return draw
+    def _some_lines(self) -> tuple[Encoding, NDArray]:
+        """Return a smaller scan: along an axis that is fully sampled, lines are independent."""
+        maps, mask = self.encoding.maps, self.encoding.mask
+        for axis, n in enumerate(mask.shape):
+            if n >= 2 * _LINES and (mask == mask.take([0], axis)).all():
+                lines = np.linspace(0, n, _LINES + 2)[1:-1].astype(int)
+                some = centred_fft(self.data, inverse=True).take(lines, axis + 1)
+                return Encoding(maps.take(lines, axis + 1), mask.take(lines, axis)), centred_fft(
+                    some
+                )
+        return self.encoding, self.data
+
+
+def _resolve(encoding: Encoding, rhs: NDArray) -> NDArray:
+    return encoding.solve(rhs, _PILOT_RIDGE, _PILOT_ITER)[0]
+
+
+def _unit_noise(like: NDArray, mask: NDArray) -> NDArray:
+    draw = np.zeros_like(like)
+    phases = np.random.default_rng(0).integers(4, size=(len(draw), np.count_nonzero(mask)))
+    draw[:, mask] = np.array([1, 1j, -1, -1j])[phases]
+    return draw
 
 
 class DataTerm:

@@ -1,7 +1,6 @@
-"""Restoration of natural images, volumes and smooth signals."""
+"""Restoration of images, volumes and smooth signals with one prior."""
 
 from dataclasses import replace
-from functools import partial
 from math import e
 
 import numpy as np
@@ -9,114 +8,175 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from bgpipe.fitting import gaps
-from bgpipe.fitting.mismatch import mismatch_factor
+from bgpipe.fitting.dark import dark_level
 from bgpipe.fitting.residual import lines_in
-from bgpipe.fitting.spectrum import Periodogram, in_unit_power, middle
+from bgpipe.fitting.spectrum import Periodogram, Spectrum, in_unit_power
 from bgpipe.model.convolution import peak_gain
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
 from bgpipe.model.result import Result
-from bgpipe.model.stationary import Stationary
-from bgpipe.priors.shrinkage import Spread, shrink
-from bgpipe.priors.tunings import TUNINGS, Tuning
+from bgpipe.priors.image import Above, LearnedPrior, Prior, WaveletPrior
+from bgpipe.priors.spread import Spread
+from bgpipe.priors.tunings import SCHEDULES, WAVELETS
 from bgpipe.solvers.constant import mean_of, sharp_constant
 from bgpipe.solvers.monitor import Monitor
-from bgpipe.solvers.restoration.deblurring import STAGES, deblur
+from bgpipe.solvers.restoration.blur import BlurStep
+from bgpipe.solvers.restoration.loop import alternate
 
-BASIS = "stationary"
 _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
+_RIM_PRECISION = 1e-6  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
-_GAP_PASSES = 3  # of shrinking, and then filling the gaps with the estimate
+_GAP_PASSES = 3  # of denoising, and then filling the gaps with the estimate
+_LEAST_SHARE = 0.1  # of the mean variance; no sample is trusted more, which keeps the solve quick
 
 
-def restore(
-    problem: Problem,
-    noise: Noise,
-    max_iter: int,
-    monitor: Monitor,
-    tuning: Tuning | None = None,
-) -> Result:
-    """Restore data under this noise; if the problem did not give it, blur may refine its level.
+class Restoration:
+    """The data with mean 0 and power 1, and their noise in those units.
 
-    Denoising is one shrinkage of the translation-invariant coefficients. Deblurring alternates it
-    with a regularised inverse of the residual, each band at the noise that the inverse leaves.
+    If the problem did not give the noise, blur may refine its level.
     """
-    if problem.psf is None:
-        return _Restoration(problem, noise, tuning).denoised(monitor)
-    return _Restoration(problem, noise, tuning).deblurred(max_iter, monitor)
 
-
-class _Restoration:
-    """The data with mean 0 and power 1, mirrored into a periodic grid, and their noise there."""
-
-    def __init__(self, problem: Problem, noise: Noise, tuning: Tuning | None) -> None:
+    def __init__(self, problem: Problem, noise: Noise) -> None:
         self.problem, self.noise, self.missing = problem, noise, np.isnan(problem.y)
-        data, psf, shape = gaps.filled(problem.y), problem.psf, problem.shape
-        self.tuning = tuning or TUNINGS[data.ndim, psf is not None]
-        local, level, floor = _local_variance(data, noise)
-        if psf is not None and noise.is_clipped:  # the bias must be gone before the blur is undone
+        data = gaps.filled(problem.y)
+        self.local, level, self.floor = _local_variance(data, noise)
+        if problem.psf is not None and noise.is_clipped:  # the bias must go before the blur does
             smooth = ndimage.uniform_filter(data, 5)
             data = data + noise.unclipped(smooth) - smooth
         self.offset = mean_of(data)
         self.y, self.unit = in_unit_power(data - self.offset)
-        self.variance = max(level / self.unit**2, _MIN_NOISE)
+        self.mismatch = 1.0  # a factor on the noise's variance, for an inexact PSF
+        self.inner = tuple(map(slice, data.shape))
+        self.is_periodic = problem.psf is not None and problem.boundary == "periodic"
+        self.level, self.variance = level, max(level / self.unit**2, self._least_noise())
+        if problem.psf is not None:
+            self.gain = peak_gain(problem.psf)
+            self.psf = problem.psf / self.gain
+            self.spectrum = self._fit_spectrum()
 
-        self.is_periodic, self.grid = psf is not None and problem.boundary == "periodic", shape
-        if not self.is_periodic:
-            reach = (0,) * data.ndim if psf is None else psf.shape
-            sizes = [n + k + min(n, _MARGIN[data.ndim]) for n, k in zip(shape, reach, strict=True)]
-            self.grid = tuple(fft.next_fast_len(n, real=True) for n in sizes)
-        self.inner = tuple(map(slice, shape))
-        self.colour = noise.density(self.grid)
+    def solved(self, basis: str, max_iter: int, monitor: Monitor) -> Result:
+        """Return the result of ``"stationary"`` or of ``"learned"``."""
+        if self.problem.psf is None:
+            return self._denoised(basis, monitor)
+        return self._deblurred(basis, max_iter, monitor)
 
-        taps = self.tuning.taps + _DEEPER * (data.ndim == 1 and noise.spectrum is not None)
-        frame = Stationary(self.grid, taps[: max(1, max(shape).bit_length() - 2)])
-        seen = 1 - np.count_nonzero(self.missing) / data.size
-        spread = Spread(local if local is None else extend(local, self.grid), floor, seen)
-        self.prior = partial(shrink, frame, rule=self.tuning.rule, spread=spread)
+    def with_psf(self, psf: NDArray) -> "Restoration":
+        """Return the same data and noise behind another blur."""
+        other = Restoration(replace(self.problem, psf=psf, noise=self.noise), self.noise)
+        other.mismatch = self.mismatch
+        return other
 
-    def denoised(self, monitor: Monitor) -> Result:
-        padded = extend(self.y, self.grid)
-        holes = extend(self.missing, self.grid) if self.missing.any() else None
+    def part(self, where: tuple[slice, ...]) -> Problem:
+        """Return the problem of a part of the data, with its noise given."""
+        y, noise = np.ascontiguousarray(self.problem.y[where]), self.noise_in(where)
+        return replace(self.problem, y=y, boundary="unknown", noise=noise, nonnegative=False)
+
+    def noise_in(self, where: tuple[slice, ...], factor: float = 1.0) -> Noise:
+        """Return a multiple of the noise that is allowed for in a part, as it was stored."""
+        noise, factor = self.noise, factor * self.mismatch
+        if noise.is_clipped or np.ndim(noise.variance):
+            assert self.local is not None
+            variance = self.level * self.local[where].clip(self.floor)
+            return Noise(factor * variance, spectrum=noise.spectrum)
+        return replace(noise, variance=factor * noise.variance, gain=factor * noise.gain)
+
+    def _denoised(self, basis: str, monitor: Monitor) -> Result:
+        grid = self.y.shape if basis == "learned" else self._grid()  # the network knows its edges
+        prior, padded = self._prior(basis, "denoise", grid, self.local), extend(self.y, grid)
+        holes = extend(self.missing, grid) if self.missing.any() else None
         for _ in range(1 if holes is None else _GAP_PASSES):
-            x, p = self.prior(padded, self.variance * self.colour)
-            monitor.record(p=p)
+            x = prior(padded, self.variance * self.noise.density(grid))
+            monitor.record(**prior.facts)
             if holes is not None:
                 padded[holes] = x[holes]
         x = x[self.inner]
         x += lines_in(padded[self.inner] - x, self.variance, self.noise)
         x = np.multiply(x, self.unit, dtype=float)
         x += self.offset
-        return self._result(self.noise.unclipped(x), monitor, p=p)
+        return self._result(self.noise.unclipped(x), basis, prior, monitor)
 
-    def deblurred(self, max_iter: int, monitor: Monitor) -> Result:
-        assert self.problem.psf is not None
-        gain, is_fitted = peak_gain(self.problem.psf), not isinstance(self.problem.noise, Noise)
-        psf, level = self.problem.psf / gain, self.variance * float(np.max(self.colour))
-        # Blur lays white noise bare, so the spectrum may correct the first estimate.
-        slack = e**2 if is_fitted and self.noise.spectrum is None and not self.noise.gain else 1
-        spectrum = Periodogram(self.y, psf, self.is_periodic).fit((level / slack, level * slack))
-        if slack > 1:
-            self.variance = spectrum.var_e
-            self.noise = replace(self.noise, variance=spectrum.var_e * self.unit**2)
-        mismatch = (
-            mismatch_factor(middle(self.y, 2**18, psf.shape), psf, spectrum) if is_fitted else 1.0
+    def _deblurred(self, basis: str, max_iter: int, monitor: Monitor) -> Result:
+        grid, schedule = self._grid(), SCHEDULES[self.y.ndim, "deblur", basis]
+        seen = np.zeros(grid, bool)
+        seen[self.inner] = ~self.missing
+        share = 1.0 if self.local is None else float(np.clip(2 * self.floor, _LEAST_SHARE, 1))
+        unseen = np.where(seen, np.float32(0), np.inf)
+
+        def excess(blurred: NDArray | None) -> NDArray:
+            if self.local is None:
+                return unseen
+            light = ndimage.uniform_filter(self.y, 3) if blurred is None else blurred[self.inner]
+            ratio = self.noise.variance_at(light * self.unit + self.offset) / (self.level * share)
+            total = unseen.copy()
+            total[self.inner] += np.where(ratio > 1.001, ratio - 1, 0)
+            return total
+
+        step = BlurStep(
+            extend(self.y, grid),
+            self.psf,
+            self.spectrum.signal(grid),
+            self.mismatch * self.variance * self.noise.density(grid),
+            None if seen.all() and self.local is None else excess,
+            share,
         )
-
-        unseen = np.ones(self.grid, bool)
-        unseen[self.inner] = self.missing
-        densities = spectrum.signal(self.grid), self.variance * mismatch * self.colour
-        padded, schedule = extend(self.y, self.grid), self.tuning.schedule
-        x, p = deblur(padded, unseen, psf, *densities, self.prior, schedule, max_iter, monitor)
-        x = np.multiply(x[self.inner], self.unit / gain, dtype=float)
+        prior = self._prior(basis, "deblur", grid, None)
+        data = self.y * np.float64(self.unit) + self.offset
+        dark = dark_level(data, self.psf, self.noise, self.problem.nonnegative)
+        if dark is not None:
+            prior = Above(prior, (dark - self.offset) / self.unit / self.psf.sum(), self.psf.shape)
+        x = alternate(step, prior, schedule, max_iter, monitor)
+        x = np.multiply(x[self.inner], self.unit / self.gain, dtype=float)
         x += sharp_constant(self.offset, self.problem.psf)
-        result = self._result(x, monitor, p=p, mismatch=mismatch)
-        return result if max_iter >= STAGES else replace(result, converged=False)
+        if dark is not None:  # which rounding may have crossed
+            np.maximum(x, sharp_constant(dark, self.problem.psf), out=x)
+        result = self._result(x, basis, prior, monitor)
+        return result if max_iter >= schedule.length else replace(result, converged=False)
 
-    def _result(self, x: NDArray, monitor: Monitor, **params: float) -> Result:
-        params["var_e"] = self.variance * self.unit**2
-        return monitor.result(x, params=params, basis=BASIS, noise=self.noise)
+    def _least_noise(self) -> float:
+        """Return the variance below which rounding, or the scene beyond the frame, takes over."""
+        if self.is_periodic or self.problem.psf is None:
+            return _MIN_NOISE
+        rims = (self.y.take([0, -1], axis) for axis in range(self.y.ndim))
+        return max(_MIN_NOISE, *(_RIM_PRECISION * float(np.mean(rim**2)) for rim in rims))
+
+    def _fit_spectrum(self) -> Spectrum:
+        noise, level = self.noise, self.variance * float(np.max(self.noise.density(self._grid())))
+        # Blur lays white noise bare, so the spectrum may correct the first estimate.
+        is_free = (
+            not (isinstance(self.problem.noise, Noise) or noise.gain) and noise.spectrum is None
+        )
+        slack = e**2 if is_free else 1
+        spectrum = Periodogram(self.y, self.psf, self.is_periodic).fit(
+            (max(level / slack, min(level, self._least_noise())), level * slack)
+        )
+        if is_free:
+            self.variance, self.level = spectrum.var_e, spectrum.var_e * self.unit**2
+            self.noise = replace(noise, variance=self.level)
+        return spectrum
+
+    def _grid(self) -> tuple[int, ...]:
+        """Return a periodic grid with room for the unseen scene and for mirrored edges."""
+        shape, psf = self.y.shape, self.problem.psf
+        if self.is_periodic:
+            return shape
+        reach = (0,) * len(shape) if psf is None else psf.shape
+        sizes = [n + k + min(n, _MARGIN[len(shape)]) for n, k in zip(shape, reach, strict=True)]
+        return tuple(fft.next_fast_len(n, real=True) for n in sizes)
+
+    def _prior(self, basis: str, job: str, grid: tuple[int, ...], local: NDArray | None) -> Prior:
+        seen = 1 - np.count_nonzero(self.missing) / self.y.size
+        spread = Spread(local if local is None else extend(local, grid), self.floor, seen)
+        if basis == "learned" and self.y.any():  # a constant must come back exactly
+            return LearnedPrior(spread)
+        wavelets = WAVELETS[len(grid), job]
+        taps = wavelets.taps + _DEEPER * (len(grid) == 1 and self.noise.spectrum is not None)
+        depth = max(1, max(self.y.shape).bit_length() - 2)
+        return WaveletPrior(grid, wavelets._replace(taps=taps[:depth]), spread)
+
+    def _result(self, x: NDArray, basis: str, prior: Prior, monitor: Monitor) -> Result:
+        params = prior.facts | {"var_e": self.variance * self.unit**2}
+        return monitor.result(x, params=params, basis=basis, noise=self.noise)
 
 
 def _local_variance(y: NDArray, noise: Noise) -> tuple[NDArray | None, float, float]:

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
+from numpy.typing import NDArray
+
 from bgpipe.priors.bernoulli_gaussian import Posterior, Theta
 from bgpipe.priors.em_step import admissible
 
 
 @dataclass
 class Belief:
-    """The coefficients' posterior, the parameters, and the constant under the data."""
+    """The coefficients' posterior, the parameters, and the flat baseline under the data."""
 
     law: Posterior
     theta: Theta
-    baseline: float = 0.0
+    baseline: float | NDArray = 0.0
     converged: bool = False
 
 

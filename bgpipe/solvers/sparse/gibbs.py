@@ -38,6 +38,7 @@ class Chain:
             weights.sum(),
             np.count_nonzero(weights),
         )
+        self.drift, self.frame = problem.drift, tuple(map(slice, problem.shape))
         self._min_ridge = _MIN_RIDGE * self.norms.max()
         self._most_var_x = 1e3 * start.theta.var_x
         self.rng = np.random.default_rng(0)
@@ -58,7 +59,7 @@ class Chain:
         The result is None if the Gram matrix's dropped entries, or rounding, carry the chain away.
         """
         mean, square, included = total = np.zeros((3, self.x.size))
-        scalars = np.zeros(4)
+        theta, baseline = np.zeros(3), 0 * self.baseline
         for _ in range(n_sweeps):
             correlation = self._update_parameters()
             if not self.theta.var_x <= self._most_var_x:
@@ -66,11 +67,12 @@ class Chain:
             mean += self.law.mean
             square += self.law.variance + self.law.mean**2
             included += self.law.inclusion
-            scalars += *self.theta, self.baseline
+            theta += self.theta
+            baseline = baseline + self.baseline
             self._sweep(correlation, inclusion)
             monitor.record(**self.theta._asdict())
         total /= n_sweeps
-        *theta, baseline = scalars / n_sweeps
+        theta, baseline = theta / n_sweeps, baseline / n_sweeps
         return Belief(
             Posterior(mean, np.maximum(square - mean**2, 0), included), Theta(*theta), baseline
         )
@@ -91,8 +93,10 @@ class Chain:
         residual, correlation = map(np.empty, operator.shape)
         operator.apply(self.x, residual)
         np.subtract(self.whole.y.ravel(), residual, out=residual)
+        if self.drift:
+            self._move_baseline(residual)
         unweighed, residual[light] = residual[light], residual[light] * self.weights
-        if self.whole.matrix is None:
+        if self.whole.matrix is None and not self.drift:
             self.baseline = residual.sum() / self.total
             residual -= self.baseline
             unweighed -= self.baseline
@@ -108,6 +112,17 @@ class Chain:
         posterior(alone, self.theta.p, self.theta.var_x, var_e / self.norms, out=self.law)
         self.theta = maximise(self.law, var_e)
         return correlation
+
+    def _move_baseline(self, residual: NDArray) -> None:
+        """Move a drifting baseline towards the residual, and take it off."""
+        assert self.drift is not None
+        framed = residual.reshape(self.whole.shape)[self.frame]
+        framed -= np.reshape(self.baseline, framed.shape)
+        weighed = residual.copy()
+        weighed[self.light] *= self.weights
+        shift = self.drift(weighed.reshape(self.whole.shape)[self.frame])
+        framed -= shift
+        self.baseline = self.baseline + shift.ravel()
 
     def _set_gram(self) -> None:
         self._ridge = self.theta.var_e / self.theta.var_x

@@ -23,7 +23,7 @@ _MAX_ROUGH_ITER = 500
 def restore(
     problem: Problem, var_e: float | None, max_iter: int, tol: float, monitor: Monitor
 ) -> Result:
-    """Return the coefficients' posterior, with the data's constant in ``params["baseline"]``."""
+    """Return the coefficients' posterior, and the flat baseline under the data."""
     if hasattr(problem.matrix, "matvec") and np.prod(problem.matrix.shape) <= _MAX_DENSE_ENTRIES:
         problem = replace(problem, matrix=columns.written_out(problem.operator))
 
@@ -45,9 +45,10 @@ def restore(
     step = 1 / problem.operator.squared_norm
     threshold = step * typical * belief.theta._replace(var_e=belief.theta.var_e / typical).threshold
     params = {**belief.theta._asdict(), "threshold": threshold, "lam": threshold**2 / (2 * step)}
+    result = monitor.sparse_result(problem, belief.law, belief.converged, **params)
     if problem.matrix is None:
-        params["baseline"] = belief.baseline
-    return monitor.sparse_result(problem, belief.law, belief.converged, **params)
+        result.baseline = belief.baseline
+    return result
 
 
 def _invert(

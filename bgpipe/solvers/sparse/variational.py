@@ -32,7 +32,7 @@ def mean_field(
     With ``dₙ = ‖hₙ‖²``, an iteration applies the Bernoulli-Gaussian posterior to
     ``x + Hᵀ(y − Hx)/d`` at noise σe²/d, moves x towards its mean by the share
     ``min(1, Σ dΔ²/‖HΔ‖²)`` that keeps correlated columns from overshooting together, and sets
-    ``σe² = (‖y − Hx‖² + Σ d·Var)/M``. Unless H is a matrix, a constant baseline is fitted too.
+    ``σe² = (‖y − Hx‖² + Σ d·Var)/M``. Unless H is a matrix, a baseline is fitted too.
     It goes on from `start`, if that is given.
     """
     operator, residual = problem.operator, problem.y.ravel().copy()
@@ -69,7 +69,9 @@ def mean_field(
         residual -= image
         if problem.matrix is None:
             shift = np.average(residual, weights=weights)
-            belief.baseline += shift
+            if problem.drift:
+                shift = shift + problem.drift(weighed(residual - shift))
+            belief.baseline = belief.baseline + shift
             residual -= shift
 
         # Relative to the data too, so that an estimate that tends to zero is seen to settle.

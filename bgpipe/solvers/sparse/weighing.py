@@ -8,13 +8,16 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from bgpipe.fitting import gaps
+from bgpipe.fitting.baseline import drift
 from bgpipe.fitting.noise_law import Readings, fit_law
+from bgpipe.model.convolution import is_wavelet
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers.constant import mean_of, sharp_constant
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse import restore as white
+from bgpipe.solvers.sparse import sign
 
 _LEAST_VARIANCE = 0.1  # as a share of the median, so that no few samples outweigh the rest
 
@@ -28,7 +31,8 @@ def restore(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Re
     y, missing = gaps.filled(problem.y), np.isnan(problem.y)
     if given:
         missing |= y >= given.clip[1]
-    offset = mean_of(y)
+    is_spikes = problem.psf is not None and problem.basis == "identity"
+    splines, offset = (is_spikes and drift(y, problem.psf)) or (None, mean_of(y))  # type: ignore[arg-type]
 
     def solved(noise: Noise | None, model: NDArray) -> Result:
         weights, var_e = 1.0 - missing, None
@@ -36,14 +40,25 @@ def restore(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Re
             variance = np.broadcast_to(noise.variance_at(model), y.shape)
             var_e = float(max(variance.min(), _LEAST_VARIANCE * np.median(variance)))
             weights *= var_e / np.maximum(variance, var_e) if var_e else 1
-        posed = replace(problem, y=y - offset, weights=None if weights.min() == 1 else weights)
+        posed = replace(
+            problem,
+            y=y - offset,
+            weights=None if weights.min() == 1 else weights,
+            drift=splines.fit if splines else None,
+        )
         result = white.restore(posed, var_e or None, max_iter, tol, monitor)
-        result.params["baseline"] += offset
+        found = (
+            np.reshape(result.baseline, y.shape) if np.ndim(result.baseline) else result.baseline
+        )
+        if is_spikes:
+            _keep_sign(replace(posed, y=posed.y - found), result)
+        result.baseline = offset + found
+        result.params["baseline"] = float(np.mean(result.baseline))
         result.noise = noise or Noise(result.params["var_e"])
         return result
 
     result = solved(given, y)
-    if problem.psf is not None and problem.basis == "identity" and problem.noise != "white":
+    if is_spikes and problem.noise != "white":
         model = (
             problem.operator.matvec(problem.coefficients(result.x)).reshape(y.shape)
             + result.baseline
@@ -52,8 +67,17 @@ def restore(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Re
         if law and law.gain:
             max_iter += len(monitor.rows)
             result = solved(law, model)
-    result.x += sharp_constant(result.baseline, problem.psf)
+    glow = sharp_constant(result.baseline, problem.psf)
+    result.x += np.maximum(glow, 0) if problem.nonnegative is True else glow
     return result
+
+
+def _keep_sign(problem: Problem, result: Result) -> None:
+    assert result.std is not None
+    var_e, spread = result.params["var_e"], result.x**2 + result.std**2
+    if way := sign.common_sign(problem, result.x, var_e):
+        result.x = way * sign.one_signed(problem, way * result.x, spread, var_e)
+        result.coef = result.x.copy()
 
 
 def solve(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Result:
@@ -89,7 +113,7 @@ def _shot_noise(y: NDArray, model: NDArray, missing: NDArray, problem: Problem) 
     )
     seen = ~missing[inner]
     level, squares = model[inner][seen], np.square(y - model)[inner][seen]
-    if level.size < 256 or problem.psf.min() < -0.05 * problem.psf.max() or not np.ptp(level):
+    if level.size < 256 or is_wavelet(problem.psf) or not np.ptp(level):
         return None
     # Most samples are background, so the bins of brightness widen from there.
     bins = np.log2(1 + 2**8 * (level - level.min()) / np.ptp(level)).astype(int)

@@ -12,10 +12,12 @@ MEANINGS = {
     "isnr": Meaning("input signal-to-noise ratio", "dB"),
     "eta": Meaning("variance of the Gaussian blur", "pixel^2"),
     "psf": Meaning("name of the point-spread function"),
+    "error": Meaning("error in the width of the point-spread function", "percent"),
     "R": Meaning("undersampling factor"),
     "delta": Meaning("bound of the uniform noise"),
     # Facts about the data
     "var_e": Meaning("true noise variance"),
+    "input_snr": Meaning("signal-to-noise ratio of the blurred data as an estimate", "dB"),
     "peak": Meaning("full scale of the picture"),
     "p_real": Meaning("share of non-zero coefficients in this realisation"),
     "var_x_real": Meaning("mean square of this realisation's non-zero coefficients"),

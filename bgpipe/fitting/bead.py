@@ -1,0 +1,99 @@
+"""A PSF from a picture of a bead or a star, which has a background and sits anywhere."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+_SIGNIFICANT = 3.0  # deviations of the smoothed noise, above which a pixel belongs to the bead
+_FAINTEST = 1e-5  # of the peak; what is fainter is cut off even without noise
+_SMALLEST_PICTURE = 7  # pixels across; anything smaller is a kernel, with no background to see
+_OFF_CENTRE = 0.1  # pixels
+
+
+def prepared(bead: NDArray, limit: tuple[int, ...] | None = None) -> tuple[NDArray, list[str]]:
+    """Return the PSF, no larger than `limit`, and what was done to get it."""
+    done, shape = [], np.array(bead.shape)
+    if (shift := _wrapped(bead)).any():
+        bead = np.roll(bead, shift, range(bead.ndim))
+        done.append("unwrapped from the corners")
+    level, deviation = _background(bead)
+    if abs(level) > _FAINTEST * np.ptp(bead):
+        done.append(f"background of {level:.4g} taken off")
+    light = bead - level
+    if not light.max() > 2 * _SIGNIFICANT * deviation:
+        raise ValueError("the PSF shows no bright spot that stands out from its background")
+    light = (light * _extent(light, deviation)).clip(0)
+
+    offset = _centre(light) - shape // 2
+    if np.abs(offset).max() > _OFF_CENTRE:
+        done.append(f"centred by {', '.join(f'{-o + 0:.1f}' for o in offset)} pixels")
+        light = np.pad(light, [(int(abs(o)) + 2,) * 2 for o in offset])
+        # Interpolation would blur a kernel with sharp detail, so that moves by whole pixels.
+        is_smooth = np.abs(ndimage.laplace(light)).max() < 0.6 * light.ndim * light.max()
+        light = ndimage.shift(light, -offset, order=3 * is_smooth)
+    light[light < _FAINTEST * light.max()] = 0
+
+    middle = np.array(light.shape) // 2
+    reach = np.abs(np.argwhere(light) - middle).max(axis=0)
+    reach = np.minimum(reach, (np.array(limit) - 1) // 2) if limit else reach
+    light = np.pad(light, 1)[tuple(map(slice, middle + 1 - reach, middle + 2 + reach))]
+    if np.less(light.shape, shape).any():
+        done.append(f"cropped to {'×'.join(map(str, light.shape))}")
+    if abs(light.sum() - 1) > 1e-3:
+        done.append("scaled to sum to 1")
+    return light / light.sum(), done
+
+
+def faults(psf: NDArray) -> list[str]:
+    """Say what plainly marks a kernel as a picture that was never prepared."""
+    if psf.min() < -0.2 * psf.max():  # a wavelet
+        return []
+    level, deviation = _background(psf)
+    light = (psf - level - _SIGNIFICANT * deviation).clip(0)
+    if not light.any():
+        return []
+    places, weights = np.indices(psf.shape).reshape(psf.ndim, -1), light.ravel()
+    mean = np.average(places, 1, weights)
+    radius = np.sqrt(np.average((places - mean[:, None]) ** 2, 1, weights).sum())
+    is_off = np.linalg.norm(mean - np.array(psf.shape) // 2) > 1 + 2 * radius
+    has_background = level * psf.size > 0.1 * psf.sum() and deviation < 0.05 * light.max()
+    return ["has a background"] * bool(has_background) + ["is off centre"] * bool(
+        is_off or _wrapped(psf).any()
+    )
+
+
+def _wrapped(bead: NDArray) -> NDArray:
+    """Return the roll that joins a spot which is stored, as for an FFT, around index 0."""
+    light, shift = bead - np.median(bead), np.zeros(bead.ndim, int)
+    peak = np.unravel_index(light.argmax(), light.shape)
+    for axis, n in enumerate(light.shape):
+        line = light[(*peak[:axis], slice(None), *peak[axis + 1 :])]
+        is_split = min(line[0], line[-1]) > 0.2 * line.max() > line[n // 2]
+        shift[axis] = (n // 2 - peak[axis]) * is_split
+    return shift
+
+
+def _background(bead: NDArray) -> tuple[float, float]:
+    """Return the level and the deviation of the tenth of the pixels furthest from the spot."""
+    # A box or a disc fills its frame, and a background never has the peak's very value.
+    if max(bead.shape) < _SMALLEST_PICTURE or np.mean(bead == bead.max()) > 0.25:
+        return 0.0, 0.0
+    peak = np.unravel_index(ndimage.uniform_filter(bead, 3).argmax(), bead.shape)
+    axes = np.ogrid[tuple(slice(-p, n - p) for p, n in zip(peak, bead.shape, strict=True))]
+    distance = sum((axis / n) ** 2 for axis, n in zip(axes, bead.shape, strict=True))
+    far = bead[distance >= np.quantile(distance, 0.9)]
+    return (level := float(np.median(far))), float(np.median(np.abs(far - level)) / 0.6745)
+
+
+def _extent(light: NDArray, deviation: float) -> NDArray:
+    """Return the pixels of the brightest spot, which leaves out noise and any other beads."""
+    if deviation < _FAINTEST * light.max():
+        return np.ones(light.shape, bool)
+    smooth = ndimage.uniform_filter(light, 3)
+    labels, _ = ndimage.label(smooth > _SIGNIFICANT * deviation / 3 ** (light.ndim / 2))
+    return labels == labels.flat[smooth.argmax()]
+
+
+def _centre(light: NDArray) -> NDArray:
+    """Return the centroid of the core, which the wings' noise does not move."""
+    return np.array(ndimage.center_of_mass((light - 0.2 * light.max()).clip(0)))

@@ -1,0 +1,108 @@
+"""Samples that no blurred scene could produce: hot pixels, cosmic rays and saturation."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft, ndimage
+from scipy.sparse.linalg import LinearOperator, cg
+
+from bgpipe.fitting import gaps
+from bgpipe.fitting.spectrum import Periodogram, in_unit_power, middle
+from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
+from bgpipe.model.noise import Noise
+from bgpipe.model.problem import Problem, extend
+
+_SIGNIFICANT = 6.0  # standard deviations
+_LONELY = 9.0  # a sample's surprise over the median of what it leaves unexplained around it
+_ALLOWANCE = 10.0  # how far a scene's spectrum may rise above its power law
+_WINDOW = {1: 17, 2: 7, 3: 5}  # the side of the surroundings, by the number of axes
+_ROUNDS = 8
+_MOST = 0.02  # of the samples; any more are part of the picture
+
+
+def screened(problem: Problem, noise: Noise) -> tuple[Problem, int]:
+    """Return a blurred problem with such samples missing, and their count."""
+    y, psf = problem.y, problem.psf
+    if psf is None or min(y.shape) < 2 * _WINDOW[y.ndim]:
+        return problem, 0
+    bad = _saturated(y, noise)
+    bad |= _too_sharp(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
+    count = int(np.count_nonzero(bad))
+    return (replace(problem, y=np.where(bad, np.nan, y)) if count else problem), count
+
+
+def _saturated(y: NDArray, noise: Noise) -> NDArray:
+    """Return the samples that pile up on the greatest value, if they are few."""
+    top = min(noise.clip[1], np.fmax.reduce(y, axis=None))
+    pile = y >= top
+    if not 3 <= (count := np.count_nonzero(pile)) <= _MOST * y.size:
+        return np.zeros_like(pile)
+    # Rounding makes ties too, but then the next value down is as common.
+    below = np.max(y, where=y < top, initial=-np.inf)
+    return pile & (count > 2 * np.count_nonzero(y == below))
+
+
+def _too_sharp(data: NDArray, psf: NDArray, noise: Noise) -> NDArray:
+    """Whiten the data, and return where a lone sample explains them better than a point source.
+
+    The whitened value at a sample is how far it lies from what all the others predict.
+    """
+    data, gap = gaps.filled(data), np.isnan(data)
+    (y, unit), psf = in_unit_power(data - data.mean()), psf / peak_gain(psf)
+    grid = tuple(fft.next_fast_len(n + 2 * _WINDOW[y.ndim], real=True) for n in y.shape)
+    level = max(float(np.mean(noise.variance_at(data.mean()))) / unit**2, 1e-9)
+    colour = noise.density(grid)
+    sample = ndimage.median_filter(middle(y, 2**14, psf.shape), 3)  # which outliers do not move
+    scene = Periodogram(sample, psf, False).fit((level / 10, level * np.max(colour)))
+    transfer = transfer_function(psf.astype(np.float32), grid)
+    whitener = level / (level * colour + _ALLOWANCE * np.abs(transfer) ** 2 * scene.signal(grid))
+    whitener = (whitener / whitener.mean()).astype(np.float32)
+    spread = float(np.sqrt(np.mean(whitener**2 * colour)))
+
+    # Filters matched to one wrong sample, and to a point source, in the same units.
+    to_point = whitener * transfer.conj() / np.sqrt(np.mean(whitener * np.abs(transfer) ** 2))
+    variance = noise.variance_at(data) / unit**2 if noise.gain or np.ndim(noise.variance) else level
+    deviation = np.broadcast_to(np.maximum(spread * np.sqrt(variance), 1e-3), y.shape)
+
+    lags = np.arange(_WINDOW[y.ndim]) - _WINDOW[y.ndim] // 2
+    echo = fft.irfftn(whitener, grid)[np.ix_(*[lags] * y.ndim)].ravel()  # of one wrong sample
+
+    found, inner = np.zeros(y.shape, bool), tuple(map(slice, y.shape))
+    spectrum, errors = fft.rfftn(extend(y, grid)), np.zeros(grid, np.float32)
+
+    def whitened(values: NDArray) -> NDArray:
+        errors[inner][found] = values
+        return transform_back(fft.rfftn(errors) * whitener, grid)[inner][found]
+
+    for _ in range(_ROUNDS):
+        surprise = transform_back(spectrum * whitener, grid)[inner]
+        size = np.abs(surprise)
+        where = np.nonzero((size > _SIGNIFICANT * deviation) & ~(found | gap))
+        where = tuple(index[np.argsort(-size[where])[: int(5 * _MOST * y.size)]] for index in where)
+        if not where[0].size:
+            break
+        near, own = _around(surprise, where), size[where]
+        rest = np.abs(near - surprise[where][:, None] * echo)
+        as_point = _around(np.abs(transform_back(spectrum * to_point, grid)[inner]), where)
+        is_new = (
+            (own >= np.abs(near).max(axis=1))
+            & (own > _LONELY * np.median(rest, axis=1))
+            & (own**2 - as_point.max(axis=1) ** 2 > (_SIGNIFICANT * deviation[where]) ** 2)
+        )
+        if not is_new.any():
+            break
+        # Replace all that were found by what the others predict, so that their neighbours show.
+        found[tuple(index[is_new] for index in where)] = True
+        system = LinearOperator((np.count_nonzero(found),) * 2, whitened, dtype=np.float32)
+        y[found] -= cg(system, surprise[found], rtol=1e-3, maxiter=10)[0]
+        spectrum = fft.rfftn(extend(y, grid))
+    return found & (np.count_nonzero(found) <= _MOST * y.size)
+
+
+def _around(values: NDArray, where: tuple[NDArray, ...]) -> NDArray:
+    """Return the surroundings of each place, one to a row."""
+    side = _WINDOW[values.ndim]
+    windows = sliding_window_view(np.pad(values, side // 2, "reflect"), (side,) * values.ndim)
+    return windows[where].reshape(-1, side**values.ndim)

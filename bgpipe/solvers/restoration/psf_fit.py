@@ -1,0 +1,120 @@
+"""The PSF under an image prior: a given one's width and shape, and an unknown Gaussian."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgpipe.fitting import psf_error
+from bgpipe.fitting.spectrum import Periodogram, middle, middle_of
+from bgpipe.model import psfs
+from bgpipe.model.convolution import peak_gain
+from bgpipe.model.noise import Noise
+from bgpipe.model.problem import Problem
+from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.restoration.restore import Restoration
+from bgpipe.solvers.restoration.risk import probes
+
+_SAMPLES = 2**16  # that a PSF is judged on
+_STEP = 2 ** (1 / 6)  # between the widths that are tried
+_CLEARLY = 1e-3  # the fall in cost, in nats a sample, for which a width is changed
+_SURELY = 6e-3  # and the whole fall for which a given PSF is changed
+_CLEAR_MISMATCH = 3.0  # which exact PSFs seldom reach
+# Scenes restored under so many times the mismatch are too plain to hide the PSF's error.
+_CAUTION = 8, 4, 2
+_MOST_TAPS = 2000  # of a PSF whose shape is corrected; the work grows as their cube
+
+
+def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
+    """Mend the PSF where the data clearly ask for it, and say how.
+
+    It is never widened: too narrow a PSF only sharpens less, and the scene may itself be soft.
+    """
+    assert whole.problem.psf is not None
+    psf: NDArray = whole.problem.psf
+    centre = middle_of(whole.y.shape, _SAMPLES, psf.shape)
+    part = whole.part(centre)
+    if (
+        not np.greater(part.shape, 2 * np.array(psf.shape) * np.greater(psf.shape, 1)).all()
+        or whole.missing[centre].mean() > 0.5
+    ):
+        return whole, None
+
+    if _spectral_cost(whole, psfs.rescaled(psf, 1 / _STEP)) < _spectral_cost(whole, psf) + _CLEARLY:
+        cost_of = _cost_under(whole, basis)
+        cost = cache(lambda k: cost_of(psfs.rescaled(psf, _STEP**k) if k else psf))
+        steps = _descend(cost, (-1,))
+        if cost(steps) < cost(0) - _SURELY:
+            narrowed = whole.with_psf(psfs.rescaled(psf, _STEP**steps))
+            return narrowed, f"is too wide for the data, so it was narrowed to {_STEP**steps:.0%}"
+
+    whole.mismatch = psf_error.mismatch(whole.y[centre], whole.psf, whole.spectrum)
+    if whole.mismatch < _CLEAR_MISMATCH or psf.size > _MOST_TAPS:
+        return whole, None
+    for caution in _CAUTION:
+        trial = Restoration(replace(part, psf=psf), whole.noise_in(centre, caution))
+        psf = psf_error.corrected(psf, trial.solved("stationary", 99, Monitor()).x, part.y)
+    return whole.with_psf(
+        psf
+    ), "does not match the data, so it was corrected and less was sharpened"
+
+
+def unknown_gaussian(problem: Problem, noise: Noise, basis: str) -> NDArray:
+    """Return the Gaussian of least cost. Its axes differ only where the data clearly say so."""
+    ndim, widest = problem.y.ndim, (np.array(problem.shape) - 1) // 2 / 4.01
+
+    def gaussian(steps: NDArray | int) -> NDArray:
+        return psfs.gaussian(np.minimum(_STEP**steps * np.ones(ndim), widest))
+
+    whole = Restoration(replace(problem, psf=gaussian(0)), noise)
+    most = int(np.log(min(widest.max(), 30)) / np.log(_STEP))
+    steps = np.full(
+        ndim, min(range(-6, max(most, -5), 2), key=lambda k: _spectral_cost(whole, gaussian(k)))
+    )
+    cost = _cost_under(whole.with_psf(gaussian(steps + 2)), basis)
+
+    def moved(start: NDArray, direction: NDArray, least: float) -> NDArray:
+        count = _descend(lambda k: cost(gaussian(start + k * direction)), (-1, 1), least)
+        return start + count * direction
+
+    steps = moved(steps, np.ones(ndim, int), _CLEARLY / 10)
+    for axis in np.eye(ndim, dtype=int) if ndim > 1 else ():
+        steps = moved(steps, axis, 3 * _CLEARLY)
+    return gaussian(steps)
+
+
+def _cost_under(whole: Restoration, basis: str) -> Callable[[NDArray], float]:
+    """Return a PSF's cost, in nats a sample: that of the spectrum, plus half of Stein's risk.
+
+    The spectrum alone takes a soft scene for a wide blur; the risk also sees the edges.
+    """
+    parts = probes(whole)
+
+    def cost(psf: NDArray) -> float:
+        risks = (
+            part.risk(part.predict(basis, None if psf is whole.problem.psf else psf))
+            for part in parts
+        )
+        return _spectral_cost(whole, psf) + sum(risks) / 2
+
+    return cost
+
+
+def _spectral_cost(whole: Restoration, psf: NDArray) -> float:
+    y = middle(whole.y, _SAMPLES, whole.psf.shape)
+    level = whole.spectrum.var_e
+    periodic = whole.is_periodic and y.size == whole.y.size
+    return (
+        Periodogram(y, psf / peak_gain(psf), periodic, taper=0.5).fit((level / 2, 2 * level)).cost
+    )
+
+
+def _descend(cost: Callable[[int], float], ways: tuple[int, ...], least: float = _CLEARLY) -> int:
+    """Step from 0 in one of these ways, for as long as each step lowers the cost by the `least`."""
+    cost, place = cache(cost), 0
+    for way in ways:
+        while abs(place) < 9 and cost(place + way) < cost(place) - least:
+            place += way
+    return place

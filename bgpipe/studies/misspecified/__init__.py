@@ -1,0 +1,1 @@
+"""A PSF whose width is wrong, and how each method bears that."""

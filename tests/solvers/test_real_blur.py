@@ -1,0 +1,210 @@
+import numpy as np
+import pytest
+import pywt.data
+from helpers import snr, spikes
+from numpy.testing import assert_allclose
+from scipy import fft, linalg, ndimage, special
+
+import bgpipe
+from bgpipe.model import psfs
+from bgpipe.model.optics import microscope_psf
+from bgpipe.priors.tunings import Stage
+from bgpipe.solvers.restoration import blur
+
+PHOTO = pywt.data.ascent()[100:260, 200:360].astype(float)
+PSF = bgpipe.gaussian_psf(2)
+
+
+def ricker(frequency):
+    phase = (np.pi * frequency * np.arange(-25, 26)) ** 2
+    return (1 - 2 * phase) * np.exp(-phase)
+
+
+def transients(rng, decay=12.0):
+    x, pulse = (rng.random(2500) < 0.01) * rng.uniform(0.8, 1.5, 2500), psfs.exponential(1, decay)
+    return x, rng.normal(ndimage.convolve(x, pulse, mode="constant"), 0.08), pulse
+
+
+def test_the_weighted_step_is_the_regularised_least_squares(rng, monkeypatch):
+    monkeypatch.setattr(blur, "_CG_TOLERANCE", 1e-5)
+    n, psf = 40, np.array([0.2, 0.5, 0.3])
+    y, excess = rng.standard_normal(n).astype("f4"), rng.choice([0, 3, np.inf], n).astype("f4")
+    scene = (1 / (0.05 + fft.rfftfreq(n))).astype("f4")
+    step = blur.BlurStep(y, psf, scene, 0.4, lambda _: excess, stationary=0.5)
+    H, weights = ndimage.convolve1d(np.eye(n), psf, 0, mode="wrap"), 1 / (0.2 * (1 + excess))
+    precision = linalg.circulant(fft.irfft(1 / scene, n))
+    expected = linalg.solve(H.T * weights @ H + precision, H.T @ (weights * y))
+    assert_allclose(step(None, Stage(1, 1, 1, 1))[0], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["hot", "dead", "track"])
+def test_samples_that_no_blur_could_give_are_left_out_and_counted(rng, kind):
+    y, bad = rng.normal(ndimage.convolve(PHOTO + 60, PSF), 1), rng.random(PHOTO.shape) < 1e-3
+    if kind == "track":
+        bad = np.zeros_like(bad)
+        bad[np.arange(40, 44), np.arange(70, 74)] = True
+    spoilt = np.where(bad, 0 if kind == "dead" else rng.uniform(400, 900, y.shape), y)
+    result, clean = (bgpipe.deconvolve(data, PSF) for data in (spoilt, y))
+    assert (result.params["outliers"], clean.params["outliers"]) == (bad.sum(), 0)
+    assert snr(PHOTO, result.x - 60) > snr(PHOTO, clean.x - 60) - 0.3
+
+
+def test_a_saturated_star_spoils_no_other(rng):
+    x = (rng.random((80, 80)) < 0.003) * rng.uniform(2e3, 2e4, (80, 80))
+    far = np.hypot(*np.ogrid[-40:40, -40:40]) > 12
+    x = x * far
+    x[40, 40] = 1.5e6
+    y = rng.normal(ndimage.convolve(x, PSF, mode="constant") + 200, 5).clip(0, 65535)
+    assert snr(x[far], bgpipe.deconvolve(y, PSF).x[far] - 200) > 30
+
+
+def test_data_without_noise_do_no_worse_than_with_a_little(rng):
+    y = ndimage.convolve(PHOTO, wide := bgpipe.gaussian_psf(9))
+    exact, noisy = (bgpipe.deconvolve(data, wide).x for data in (y, rng.normal(y, 0.3)))
+    assert snr(PHOTO, exact) > snr(PHOTO, noisy) - 0.3
+
+
+def test_light_stays_above_its_dark_level_and_is_conserved(rng):
+    x = 3000 * ndimage.gaussian_filter(1.0 * (rng.random((128, 128)) < 0.002), 1.2)
+    y = rng.normal(rng.poisson(ndimage.convolve(x, PSF)) + 100.0, 2)
+    light, free = (bgpipe.deconvolve(y, PSF, nonnegative=n).x for n in ("auto", False))
+    assert light.min() > 97 > free.min()
+    assert light.mean() - 100 == pytest.approx(x.mean(), rel=0.02)
+
+
+def test_signed_data_are_left_free(rng):
+    x = PHOTO - PHOTO.mean()
+    y = rng.normal(ndimage.convolve(x, PSF), 3)
+    assert_allclose(bgpipe.deconvolve(y, PSF).x, bgpipe.deconvolve(y, PSF, nonnegative=False).x)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_spikes_learn_their_sign_but_a_true_exception_stays(rng, sign):
+    x, y, pulse = transients(rng)
+    assert (sign * bgpipe.deconvolve(sign * y, pulse).coef).min() == 0
+    place = np.flatnonzero(ndimage.maximum_filter(x, 121) == 0)[50]
+    y -= ndimage.convolve(np.eye(1, y.size, place)[0], pulse)
+    assert sign * bgpipe.deconvolve(sign * y, pulse).coef[place] == pytest.approx(-1, abs=0.2)
+
+
+def test_a_drifting_baseline_is_returned_and_stored(rng):
+    x, y, pulse = transients(rng)
+    drift = 3 + np.sin(np.arange(y.size) / 400)
+    result = bgpipe.deconvolve(np.array([y + drift, y]), pulse, channel_axis=0)
+    assert_allclose(result.baseline, [drift, 0 * drift], atol=0.08)
+    assert snr(x, result.coef[0]) > snr(x, result.coef[1]) - 2
+    assert result.to_xarray().baseline.shape == (2, y.size)
+
+
+@pytest.mark.parametrize("scene", ["blobs", "galaxy", "hot pixels"])
+def test_what_is_not_a_point_is_not_taken_for_spikes(rng, scene):
+    points = (rng.random((96, 96)) < 0.004) * 1e4
+    x = {
+        "blobs": ndimage.gaussian_filter(points, 0.9),
+        "galaxy": points + 300 * np.exp(-np.hypot(*np.ogrid[-40:56, -50:46]) / 6),
+        "hot pixels": PHOTO[:96, :96] / 8,
+    }[scene]
+    y = rng.normal(ndimage.convolve(x, PSF), 2) + (scene == "hot pixels") * points
+    assert bgpipe.deconvolve(y, PSF).basis != "identity"
+
+
+def test_too_wide_a_psf_is_narrowed_unless_it_is_to_be_trusted(rng):
+    y, wide = rng.normal(ndimage.convolve(PHOTO, PSF), 1), bgpipe.gaussian_psf(3.2)
+    result = bgpipe.deconvolve(y, wide)
+    assert "narrowed" in result.warnings[0]
+    assert snr(PHOTO, result.x) > snr(PHOTO, bgpipe.deconvolve(y, PSF).x) - 1.5
+    for options in ({"var_e": 1}, {"method": "em", "max_iter": 3}):
+        assert np.array_equal(bgpipe.deconvolve(y, wide, **options).psf, wide)
+    assert np.array_equal(bgpipe.deconvolve(y, PSF).psf, PSF)
+
+
+@pytest.mark.parametrize("frequency", [0.085, 0.115])
+def test_a_wrong_wavelet_is_corrected(rng, frequency):
+    x = spikes(rng, 2500, 0.02)
+    y = rng.normal(ndimage.convolve(x, ricker(0.1), mode="constant"), 0.02)
+    result = bgpipe.deconvolve(y, ricker(frequency))
+    assert "width was scaled" in result.warnings[0]
+    assert snr(x, result.x) > 15
+
+
+@pytest.mark.parametrize("factor", [0.7, 1.3])
+def test_rescaling_a_gaussian_gives_a_gaussian(factor):
+    def profile(width, n):
+        values = np.exp(-((np.arange(n) - n // 2) ** 2) / (2 * width**2))
+        return values / values.sum()
+
+    scaled = psfs.rescaled(profile(3, 41), factor)
+    assert_allclose(scaled, profile(3 * factor, scaled.size), atol=1e-5)
+
+
+def test_an_unknown_gaussian_has_a_width_for_each_axis(rng):
+    true = psfs.gaussian([1.1, 2.2])
+    y = rng.normal(ndimage.convolve(PHOTO, true), 2)
+    found, told = (bgpipe.deconvolve(y, psf) for psf in ("gaussian", true))
+    assert snr(PHOTO, found.x) > snr(PHOTO, told.x) - 1.5
+    assert found.psf.shape[1] > 1.4 * found.psf.shape[0]
+
+
+def test_an_unknown_decay_is_found(rng):
+    x, y, pulse = transients(rng)
+    result = bgpipe.deconvolve(y, "exponential")
+    assert result.psf.sum() == pytest.approx(pulse.sum(), rel=0.05)
+    assert snr(x, result.x) > snr(x, bgpipe.deconvolve(y, pulse).x) - 3
+    assert result.x.min() >= 0
+
+
+def test_an_unknown_pulse_is_found(rng):
+    pulse = np.gradient(ricker(0.08)) + 0.3 * ricker(0.08)
+    y = rng.normal(ndimage.convolve(spikes(rng, 3000, 0.02), pulse), 0.01)
+    found = bgpipe.deconvolve(y, "pulse").psf
+    likeness = np.correlate(found, pulse, "full") / np.linalg.norm(found) / np.linalg.norm(pulse)
+    assert np.abs(likeness).max() > 0.995
+
+
+@pytest.mark.parametrize(
+    ("y", "psf", "cause"),
+    [
+        (PHOTO, "pulse", "for traces"),
+        (PHOTO, "airy", "one of"),
+        (np.ones(99), "gaussian", "constant data"),
+    ],
+)
+def test_a_psf_that_cannot_be_estimated_is_refused(y, psf, cause):
+    with pytest.raises(ValueError, match=cause):
+        bgpipe.deconvolve(y, psf)
+
+
+@pytest.mark.parametrize("place", [(30, 30), (12.4, 47.7), "corners"])
+def test_a_bead_becomes_its_psf(rng, place):
+    def spot(row, column, n):
+        return np.exp(-np.add.outer((np.arange(n) - row) ** 2, (np.arange(n) - column) ** 2) / 8)
+
+    bead = (
+        fft.ifftshift(spot(30, 30, 61))
+        if place == "corners"
+        else spot(*place, 61) + 0.3 * spot(50, 8, 61)
+    )
+    picture = rng.normal(2000 * bead + 100, 3)
+    psf = bgpipe.prepare_psf(picture)
+    rim = (41 - np.array(psf.shape)) // 2
+    expected = spot(20, 20, 41) / spot(20, 20, 41).sum()
+    assert np.abs(np.pad(psf, np.c_[rim, rim]) - expected).sum() < 0.04
+    assert bgpipe.prepare_psf(picture, (9, 200)).shape[0] == 9
+    warnings = bgpipe.deconvolve(PHOTO[:70, :70], picture, basis="stationary").warnings
+    assert "prepare_psf" in warnings[-1]
+
+
+@pytest.mark.parametrize("psf", [PSF, np.eye(9) / 9, np.ones((7, 7)) / 49, np.ones((3, 3)) / 9])
+def test_a_clean_kernel_needs_no_preparing(rng, psf):
+    rim = (np.array(psf.shape) - (prepared := bgpipe.prepare_psf(psf)).shape) // 2
+    assert_allclose(np.pad(prepared, np.c_[rim, rim]), psf, atol=1e-5)
+    y = rng.normal(ndimage.convolve(PHOTO, psf), 5)
+    assert not bgpipe.deconvolve(y, psf, basis="stationary").warnings
+
+
+def test_a_slow_lens_gives_airys_pattern_and_the_axial_sinc():
+    psf = microscope_psf(0.1, 0.5, [4.0, 0.2, 0.2], 1.0, False, (61, 61, 61))
+    radius, depth = (np.arange(30) + 1e-9) * 0.2, np.arange(30) * 4.0
+    v = 2 * np.pi * 0.1 * radius / 0.5
+    assert_allclose(psf[30, 30, 30:60] / psf.max(), (2 * special.j1(v) / v) ** 2, atol=0.01)
+    assert_allclose(psf[30:60, 30, 30] / psf.max(), np.sinc(depth * 0.01 / 1.0) ** 2, atol=0.01)

@@ -1,0 +1,1 @@
+"""Training the learned image prior; docs/learned.md gives the command."""
