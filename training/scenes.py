@@ -15,12 +15,12 @@ _ROW, _COLUMN = np.mgrid[:SIDE, :SIDE] - SIDE / 2
 def scene(rng: Generator, pictures: list[Image.Image]) -> NDArray:
     """Draw a photograph, a collage of them, or what a microscope or a telescope might see."""
     kind = rng.random()
-    if kind < 0.66:
-        x = photographs.view(rng, pictures, SIDE) if kind < 0.48 else collage(rng, pictures)
+    if kind < 0.72:
+        x = photographs.view(rng, pictures, SIDE) if kind < 0.5 else collage(rng, pictures)
         x = optics(rng, x) if rng.random() < 0.15 else x
         x = x * 255 / (between(rng, 10, 60) if rng.random() < 0.6 else between(rng, 1, 120))
     else:
-        makers = stars, stars, blobs, filaments, filaments, cells, field, field, fringes, lattice
+        makers = (stars, filaments, field) * 2 + (blobs, cells, fringes, lattice, mosaic)
         x = np.zeros((SIDE, SIDE))  # and now and then it stays a flat field
         for k in rng.integers(len(makers), size=rng.choice(4, p=[0.03, 0.55, 0.3, 0.12])):
             part = makers[k](rng)
@@ -118,7 +118,7 @@ def cells(rng: Generator) -> NDArray:
 def fringes(rng: Generator) -> NDArray:
     """Return stripes that may bend, sharpen and fade."""
     position = axes(rng)[0] + between(rng, 0.05, 12) * smooth(rng, between(rng, 30, 120))
-    period = between(rng, 2.3, 30)
+    period = between(rng, 2.3, 30 if rng.random() < 0.5 else 8)
     wave = np.sin(2 * np.pi * position / period + rng.uniform(0, 7))
     wave = np.tanh(wave * between(rng, 0.3, period / 2) + rng.normal(0, 0.3))
     return wave / wave.std() * np.exp(rng.uniform(0, 0.4) * smooth(rng, 40))
@@ -133,6 +133,14 @@ def lattice(rng: Generator) -> NDArray:
     atoms = np.exp(between(rng, 0.2, 3) * (first + second - 2))
     x = atoms if rng.random() < 0.7 else np.tanh(first * second * between(rng, 1, 4 * period))
     return x / (x.std() + 1e-3)
+
+
+def mosaic(rng: Generator) -> NDArray:
+    """Return flat rectangles in rows and columns, as on a test chart or a chip."""
+    size = between(rng, 2, 40)
+    rows, columns = ((np.arange(SIDE) / size + rng.random()).astype(int) for _ in range(2))
+    levels = rng.standard_normal((SIDE, SIDE))
+    return (levels if rng.random() < 0.5 else np.sign(levels))[rows[:, None], columns]
 
 
 def collage(rng: Generator, pictures: list[Image.Image]) -> NDArray:

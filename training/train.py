@@ -23,7 +23,7 @@ from training.optimiser import Optimiser
 from training.scenes import scene
 
 _RATE, _WARM_UP, _CHUNK = 0.01, 200, 250
-_GOOD_ENOUGH = 0.003  # of the noise's variance; or flat fields would outweigh everything else
+_GOOD_ENOUGH = 0.03  # of the noise's variance; or flat fields would outweigh everything else
 _pictures = cache(photographs.load)
 
 

@@ -75,7 +75,9 @@ def drift(y: NDArray, psf: NDArray) -> tuple[Splines, NDArray] | None:
 
 def has_glow(y: NDArray, psf: NDArray) -> bool:
     """Say whether light fills some block that no point source could, as a galaxy's does."""
-    blocks, _ = _blocks(y, psf, 2.5, overlap=2)
+    blocks, missing = (_blocks(v, psf, 2.5, overlap=2)[0] for v in (gaps.filled(y), np.isnan(y)))
+    missing = missing.mean(axis=-1)
+    blocks = blocks[missing <= np.median(missing) + 0.1]  # filling a wide gap smears its rim
     low, high = np.quantile(blocks, _QUANTILES[::2], axis=-1)
     noise = np.median(high - low) / 2
     for floor, peak in ((low, blocks.max(axis=-1)), (-high, -blocks.min(axis=-1))):

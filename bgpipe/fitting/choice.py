@@ -50,7 +50,7 @@ def _prefers_spikes(problem: Problem) -> bool:
     if not (np.ptp(flat) and _is_spiky(replace(problem, y=flat))):
         return False
     noise = noise_of(problem)
-    if psf is not None and not _are_points(replace(problem, y=y), noise):
+    if psf is not None and not _are_points(problem, noise):
         return False
     # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
     steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
@@ -66,7 +66,7 @@ def _are_points(problem: Problem, noise: Noise) -> bool:
     y = flattened(problem.y, psf)
     if count and not (np.ptp(y) and _is_spiky(replace(problem, y=y))):
         return False
-    if y.ndim > 1 and has_glow(gaps.filled(problem.y), psf):
+    if y.ndim > 1 and has_glow(problem.y, psf):
         return False
     return is_wavelet(psf) or width_factor(y, psf) < _BLOB
 

@@ -121,7 +121,7 @@ def test_the_report_is_one_page_with_captions_claims_and_leaderboards(repo):
 def test_every_study_can_be_compared_and_its_runs_rebuilt(repo, monkeypatch, capsys):
     monkeypatch.chdir(repo.folder)
     assert main(["compare", "results", "results", "--tolerance", "0"]) == 0
-    assert len(list(Path("comparison").glob("*.png"))) == 17
+    assert len(list(Path("comparison").glob("*.png"))) == 18
     for name, method in [("deconvolve", "mmap"), ("image_denoise", "iht"), ("sense", "auto")]:
         run = bgpipe.rebuild_run(name, method, seed=0, isnr=30 if name == "sense" else 10)
         stored = bgpipe.open_study(name).osnr.sel({"method": method, "seed": 0}).item()

@@ -60,11 +60,14 @@ class _CoilStep:
 
     def __call__(self, guess: NDArray | None, stage: Stage) -> tuple[NDArray, float]:
         scan, centre = self.scan, 0 if guess is None else guess
-        ridge = stage.damping * scan.noise**stage.flattening
+        level = stage.threshold * scan.noise + stage.leak
+        ridge = stage.damping * (scan.noise / level) ** stage.flattening
+        if guess is None:  # Wiener's, since a start from zero errs by the image's whole power
+            ridge = scan.noise
         self.image, _ = scan.encoding.solve(
             scan.folded + ridge * centre, ridge, _CG_ITER * (1 + (guess is None)), 1e-7, self.image
         )
-        return self.image - centre, stage.threshold * scan.noise + stage.leak
+        return self.image - centre, level
 
 
 class _PhasedPrior:
