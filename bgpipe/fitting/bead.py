@@ -7,6 +7,7 @@ from scipy import ndimage
 _SIGNIFICANT = 3.0  # deviations of the smoothed noise, above which a pixel belongs to the bead
 _FAINTEST = 1e-5  # of the peak; what is fainter is cut off even without noise
 _SMALLEST_PICTURE = 7  # pixels across; anything smaller is a kernel, with no background to see
+_WINGS = 0.03  # of the peak
 _OFF_CENTRE = 0.1  # pixels
 
 
@@ -25,7 +26,9 @@ def prepared(bead: NDArray, limit: tuple[int, ...] | None = None) -> tuple[NDArr
     light = (light * _extent(light, deviation)).clip(0)
 
     offset = _centre(light) - shape // 2
-    if np.abs(offset).max() > _OFF_CENTRE:
+    # A computed kernel that peaks at its centre is where its maker wants it.
+    is_placed = not done and light[tuple(shape // 2)] == light.max()
+    if np.abs(offset).max() > _OFF_CENTRE and not is_placed:
         done.append(f"centred by {', '.join(f'{-o + 0:.1f}' for o in offset)} pixels")
         light = np.pad(light, [(int(abs(o)) + 2,) * 2 for o in offset])
         # Interpolation would blur a kernel with sharp detail, so that moves by whole pixels.
@@ -91,7 +94,12 @@ def _extent(light: NDArray, deviation: float) -> NDArray:
         return np.ones(light.shape, bool)
     smooth = ndimage.uniform_filter(light, 3)
     labels, _ = ndimage.label(smooth > _SIGNIFICANT * deviation / 3 ** (light.ndim / 2))
-    return labels == labels.flat[smooth.argmax()]
+    spot, peak = labels == labels.flat[smooth.argmax()], np.unravel_index(smooth.argmax(), light.shape)
+    # A neighbour that touches the wings has no counterpart across the focal plane's centre.
+    plane = list(range(light.ndim))[-2:]
+    shifts = [2 * peak[axis] + 1 - light.shape[axis] if axis in plane else 0 for axis in range(light.ndim)]
+    opposite = ndimage.shift(np.flip(spot, plane), shifts, order=0)
+    return spot & (ndimage.maximum_filter(opposite, 3) | (smooth > _WINGS * smooth.max()))
 
 
 def _centre(light: NDArray) -> NDArray:

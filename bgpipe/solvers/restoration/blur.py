@@ -1,6 +1,5 @@
 """The data step of deblurring: a regularised inverse under each sample's own noise."""
 
-from collections.abc import Callable
 from math import sqrt
 
 import numpy as np
@@ -21,8 +20,8 @@ _CG_TOLERANCE = 0.02  # of the noise's deviation
 class BlurStep:
     """Data on a periodic grid, whose noise is a stationary part plus an excess at some samples.
 
-    The excess is infinite in the margin, in gaps and at outliers, and grows with the light under
-    shot noise. A step estimates that part of the misfit, takes it out, and inverts the rest.
+    The excess is infinite in the margin, in gaps and at outliers. A step estimates that part of the
+    misfit, takes it out, and inverts the rest.
 
     Parameters
     ----------
@@ -30,9 +29,8 @@ class BlurStep:
         The data, with a first guess where they were not seen, and a blur of peak gain 1.
     signal, noise : numpy.ndarray or float
         The densities of the scene and of the noise, on average over the samples.
-    excess : callable
-        From the blurred scene, or None at first, to each sample's variance over the stationary
-        part's, less 1.
+    excess : numpy.ndarray
+        Each sample's variance over the stationary part's, less 1.
     stationary : float
         The stationary part's share of `noise`.
     """
@@ -43,10 +41,12 @@ class BlurStep:
         psf: NDArray,
         signal: NDArray,
         noise: NDArray | float,
-        excess: Callable[[NDArray | None], NDArray] | None,
+        excess: NDArray,
         stationary: float = 1.0,
     ) -> None:
-        self.y, self.data, self.excess, self.stationary = y, fft.rfftn(y), excess, stationary
+        self.y, self.data, self.stationary = y, fft.rfftn(y), stationary
+        self._where = np.flatnonzero(excess)
+        self._stiffness = 1 / excess.ravel()[self._where]
         self.transfer = transfer_function(psf.astype(float32), y.shape)
         self.signal, self.noise = signal, np.full(signal.shape, noise, float32)
         self._flattening, self._ratio = np.nan, signal
@@ -66,19 +66,18 @@ class BlurStep:
             *(stage.damping, stage.threshold, stage.leak, self.stationary),
         )
         misfit = self.data - (0 if guess is None else self.transfer * fft.rfftn(guess))
-        if self.excess is not None:
+        if self._where.size:
             misfit = transform_back(misfit, self.y.shape)
-            excess = self.excess(None if guess is None else self.y - misfit)
-            self._take_out(excess.ravel(), misfit, is_first=guess is None)
+            self._take_out(misfit, is_first=guess is None)
             misfit = fft.rfftn(misfit)
         misfit *= self._inverse
         return transform_back(misfit, self.y.shape), self._density
 
-    def _take_out(self, excess: NDArray, misfit: NDArray, is_first: bool) -> None:
+    def _take_out(self, misfit: NDArray, is_first: bool) -> None:
         """Subtract the e that minimises ``(r − e)ᵀQ(r − e) + Σ e²/excess`` from the misfit r."""
-        where, flat, field = np.flatnonzero(excess), misfit.ravel(), np.zeros_like(misfit)
+        where, flat, field = self._where, misfit.ravel(), np.zeros_like(misfit)
         variance = float(np.median(self.noise.flat[::17])) * self.stationary
-        precision, stiffness = self._precision * float32(variance), 1 / excess[where]
+        precision, stiffness = self._precision * float32(variance), self._stiffness
         scale = 1 / (precision.mean() + stiffness)
         # The first guess at unseen samples is better than a scene of zeros, but no later one.
         first = np.zeros_like(scale) if is_first else flat[where] * precision.mean() * scale

@@ -20,6 +20,7 @@ from bgpipe.priors.spread import Spread
 from bgpipe.priors.tunings import SCHEDULES, WAVELETS
 from bgpipe.solvers.constant import mean_of, sharp_constant
 from bgpipe.solvers.monitor import Monitor
+from bgpipe.solvers.restoration import bright
 from bgpipe.solvers.restoration.blur import BlurStep
 from bgpipe.solvers.restoration.loop import alternate
 
@@ -27,8 +28,9 @@ _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the num
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _RIM_PRECISION = 1e-6  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
+_SHOT_WINDOW = 9  # samples across which a deblurring step spreads shot noise
 _GAP_PASSES = 3  # of denoising, and then filling the gaps with the estimate
-_LEAST_SHARE = 0.1  # of the mean variance; no sample is trusted more, which keeps the solve quick
+_LEAST_SHARE = 0.4  # of the mean variance; the noise of a sample that is trusted more would be kept
 
 
 class Restoration:
@@ -98,34 +100,38 @@ class Restoration:
 
     def _deblurred(self, basis: str, max_iter: int, monitor: Monitor) -> Result:
         grid, schedule = self._grid(), SCHEDULES[self.y.ndim, "deblur", basis]
-        seen = np.zeros(grid, bool)
-        seen[self.inner] = ~self.missing
-        share = 1.0 if self.local is None else float(np.clip(2 * self.floor, _LEAST_SHARE, 1))
-        unseen = np.where(seen, np.float32(0), np.inf)
-
-        def excess(blurred: NDArray | None) -> NDArray:
-            if self.local is None:
-                return unseen
-            light = ndimage.uniform_filter(self.y, 3) if blurred is None else blurred[self.inner]
-            ratio = self.noise.variance_at(light * self.unit + self.offset) / (self.level * share)
-            total = unseen.copy()
-            total[self.inner] += np.where(ratio > 1.001, ratio - 1, 0)
-            return total
-
+        excess, share, local = np.full(grid, np.inf, np.float32), 1.0, None
+        excess[self.inner] = 0
+        if np.ndim(self.noise.variance):  # it may jump between samples, so they are weighed
+            assert self.local is not None
+            share = float(np.clip(2 * self.floor, _LEAST_SHARE, 1))
+            excess[self.inner] = np.maximum(self.local / share - 1, 0)
+        elif self.local is not None:  # it follows the blurred light, and so does what is passed
+            local = ndimage.uniform_filter(self.local, _SHOT_WINDOW)
+        excess[self.inner][self.missing] = np.inf
         step = BlurStep(
             extend(self.y, grid),
             self.psf,
             self.spectrum.signal(grid),
             self.mismatch * self.variance * self.noise.density(grid),
-            None if seen.all() and self.local is None else excess,
+            excess,
             share,
         )
-        prior = self._prior(basis, "deblur", grid, None)
+        prior = self._prior(basis, "deblur", grid, local)
         data = self.y * np.float64(self.unit) + self.offset
         dark = dark_level(data, self.psf, self.noise, self.problem.nonnegative)
         if dark is not None:
             prior = Above(prior, (dark - self.offset) / self.unit / self.psf.sum(), self.psf.shape)
         x = alternate(step, prior, schedule, max_iter, monitor)
+        if isinstance(prior, Above) and self.psf.min() >= 0:
+            variance = np.float32(self.mismatch * self.variance * share) * (1 + excess)
+            if local is not None and self.local is not None:  # a lone photon brings its own variance
+                near = ndimage.uniform_filter(self.local, 3)
+                variance[self.inner] *= np.maximum(near, self.local).clip(self.floor)
+            total, level = np.float32(self.psf.sum()), prior.level
+            x = level + bright.fitted(
+                x - level, step.y / total - level, variance / total**2, self.psf / total
+            )
         x = np.multiply(x[self.inner], self.unit / self.gain, dtype=float)
         x += sharp_constant(self.offset, self.problem.psf)
         if dark is not None:  # which rounding may have crossed

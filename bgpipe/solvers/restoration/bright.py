@@ -1,0 +1,42 @@
+"""Finishing bright, compact sources, whose range no image prior expects."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from bgpipe.model.convolution import transfer_function, transform_back
+
+_SIGNIFICANT = 4.0  # deviations of the noise
+_STEPS = 50
+_CHANCE = 2e-4  # ten times the mean square of that part, in pure noise of variance 1
+
+
+def fitted(light: NDArray, y: NDArray, variance: NDArray, psf: NDArray) -> NDArray:
+    """Take Richardson-Lucy steps on the part of the misfit that the noise cannot explain.
+
+    This is the damped iteration of White (1994), with momentum. Each step moves light in proportion
+    to what is there, so it returns a star's flux to the star, and leaves the rest alone.
+
+    Parameters
+    ----------
+    light, y : numpy.ndarray
+        The estimate and the data, above their dark levels and on a periodic grid.
+    variance : numpy.ndarray
+        Of each sample; infinite where it was not seen.
+    psf : numpy.ndarray
+        The blur, with a sum of 1.
+    """
+    transfer = transfer_function(psf.astype(np.float32), y.shape)
+    bound, ahead, last = _SIGNIFICANT**2 * variance, light, np.inf
+    for k in range(_STEPS):
+        blurred = transform_back(fft.rfftn(ahead) * transfer, y.shape)
+        misfit = y - blurred
+        misfit *= 1 - np.minimum(bound / (misfit**2 + 1e-20), 1)
+        if not _CHANCE < (size := np.mean(misfit**2 / variance)) < last:
+            break
+        last = size
+        pull = np.clip(misfit / np.maximum(blurred, 1e-20), -1, 1)
+        gain = 1 + transform_back(fft.rfftn(pull) * transfer.conj(), y.shape)
+        previous, light = light, np.maximum(ahead * gain, 0)
+        ahead = np.maximum(light + k / (k + 3) * (light - previous), light / 2)
+    return light
