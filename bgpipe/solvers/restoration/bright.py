@@ -2,11 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 
 from bgpipe.model.convolution import transfer_function, transform_back
 
 _SIGNIFICANT = 4.0  # deviations of the noise
+_BRIGHT = 15.0  # deviations above its surroundings, for a sample to count as a source
 _STEPS = 50
 _CHANCE = 2e-4  # ten times the mean square of that part, in pure noise of variance 1
 
@@ -27,6 +28,10 @@ def fitted(light: NDArray, y: NDArray, variance: NDArray, psf: NDArray) -> NDArr
         The blur, with a sum of 1.
     """
     transfer = transfer_function(psf.astype(np.float32), y.shape)
+    rise = y - ndimage.uniform_filter(y, psf.shape, mode="wrap")
+    is_bright = (rise > 0) & (rise**2 > _BRIGHT**2 * variance)
+    is_near = ndimage.maximum_filter(is_bright, psf.shape, mode="wrap")
+    variance = np.where(is_near, variance, np.inf)
     bound, ahead, last = _SIGNIFICANT**2 * variance, light, np.inf
     for k in range(_STEPS):
         blurred = transform_back(fft.rfftn(ahead) * transfer, y.shape)

@@ -10,7 +10,7 @@ from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.restoration import psf_fit
 from bgpipe.solvers.restoration.mixing import learned_share
 from bgpipe.solvers.restoration.restore import Restoration
-from bgpipe.solvers.restoration.risk import probes
+from bgpipe.solvers.restoration.risk import probes, wide_probe
 
 _NARROWEST = 16  # samples across a plane that the default gives to the network
 
@@ -41,10 +41,16 @@ def best_prior(problem: Problem) -> str:
 def _mixed(whole: Restoration, max_iter: int, monitor: Monitor) -> Result:
     parts = probes(whole)
     share = learned_share(parts)
-    main, other = ("learned", "stationary")[:: 1 if share >= 0.5 else -1]
-    result = whole.solved(main, max_iter, monitor)
-    if minor := min(share, 1 - share):
-        result.x += minor * (whole.solved(other, max_iter, Monitor()).x - result.x)
+    main = "learned" if share >= 0.5 else "stationary"
+    results = {main: whole.solved(main, max_iter, monitor)}
+    if whole.has_lines:  # small parts hide them, and so misjudge the priors
+        share = learned_share([wide_probe(whole)])
+    shares = {"learned": share, "stationary": 1 - share}
+    for basis in {b for b in shares if shares[b]} - {main}:
+        results[basis] = whole.solved(basis, max_iter, Monitor())
+    result = results[max(shares, key=shares.__getitem__)]
+    if len(results) > 1:
+        result.x = sum(shares[basis] * each.x for basis, each in results.items())
     if "p" not in result.params:
         result.params["p"] = float(np.mean([p.predict("stationary").params["p"] for p in parts]))
     result.params["learned_share"] = share

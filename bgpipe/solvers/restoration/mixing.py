@@ -12,15 +12,18 @@ def learned_share(probes: list[Probe]) -> float:
     """Return the s for which ``s·learned + (1 − s)·stationary`` best predicts the clean data.
 
     For predictions w and w + d, Stein's estimate is least at ``s = (⟨y − w, d⟩ − ⟨n, d′n⟩)/‖d‖²``,
-    where n is a draw of the noise and d′ is d's derivative. That is weighed, by its own variance,
-    against the share that is usual.
+    where n is a draw of the noise and d′ is d's derivative. Each sample counts as far as it is
+    trusted. That s is weighed, by its own variance, against the share that is usual.
     """
     agreement = size = scatter = 0.0
     for probe in probes:
         wavelets, network = probe.predict("stationary"), probe.predict("learned")
+        if probe.problem.psf is not None and probe.is_blank(wavelets):
+            continue  # even the busiest part; the network could only add to it
         gap, slope = network.values - wavelets.values, network.slope - wavelets.slope
+        size += np.vdot(gap, probe.trust * gap)
+        gap, slope = probe.trust * gap, probe.trust * slope
         agreement += np.vdot(probe.y - wavelets.values, gap) - np.vdot(probe.draw, slope)
-        size += np.vdot(gap, gap)
         scatter += probe.variance_of(gap) + 2 * probe.variance_of(slope)
     if not scatter:
         return 0.0

@@ -48,6 +48,7 @@ class Restoration:
             data = data + noise.unclipped(smooth) - smooth
         self.offset = mean_of(data)
         self.y, self.unit = in_unit_power(data - self.offset)
+        self.has_lines = False  # whether the last denoising gave back tones or fringes
         self.mismatch = 1.0  # a factor on the noise's variance, for an inexact PSF
         self.inner = tuple(map(slice, data.shape))
         self.is_periodic = problem.psf is not None and problem.boundary == "periodic"
@@ -93,7 +94,8 @@ class Restoration:
             if holes is not None:
                 padded[holes] = x[holes]
         x = x[self.inner]
-        x += lines_in(padded[self.inner] - x, self.variance, self.noise)
+        x += (lines := lines_in(padded[self.inner] - x, self.variance, self.noise))
+        self.has_lines = bool(np.ndim(lines))
         x = np.multiply(x, self.unit, dtype=float)
         x += self.offset
         return self._result(self.noise.unclipped(x), basis, prior, monitor)

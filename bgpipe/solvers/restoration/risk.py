@@ -1,13 +1,16 @@
 """Stein's estimate of how well a restoration predicts the clean data, on parts of them."""
 
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 
+from bgpipe.fitting import gaps
+from bgpipe.fitting.spectrum import middle_of
 from bgpipe.model.convolution import transfer_function
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
@@ -15,8 +18,11 @@ from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.restoration.restore import Restoration
 
 _SIDE = 64  # of each of several parts of a plane
+_WIDE_SAMPLES = 2**17
 _PLACES = (0.5, 0.4), (0.15, 0.75), (0.8, 0.15), (0.75, 0.85)  # shares of the way along each axis
 _BUSIEST_SIDE = {1: 4096, 2: 96, 3: 24}  # of a single part, besides the PSF's
+_PSF_ERROR = 0.05  # of a source's height
+_BLANK = 3e-3  # of the noise's variance
 _NUDGE = 0.1  # of the noise
 
 
@@ -45,6 +51,15 @@ class Probe:
         self.draw = self._deviation * _filtered(white, self._colour)
         self._known: dict[str, Prediction] = {}
 
+    @cached_property
+    def trust(self) -> NDArray | float:
+        """Each sample's weight: low beside a bright source, whose misfit is the PSF's doing."""
+        if self.problem.psf is None:
+            return 1.0
+        y, reach = gaps.filled(self.problem.y), self.problem.psf.shape
+        height = ndimage.maximum_filter(y - ndimage.uniform_filter(y, reach), reach)
+        return 1 / (1 + (_PSF_ERROR * height) ** 2 / (np.mean(self._deviation**2) or 1))
+
     def predict(self, basis: str, psf: NDArray | None = None) -> Prediction:
         """Restore the part with this prior, and another PSF if one is given; blur it again."""
         if psf is None and basis in self._known:
@@ -63,6 +78,11 @@ class Probe:
         """Return the mean squared error over the noise's variance, up to a constant."""
         total = np.sum((self.y - prediction.values) ** 2) + 2 * np.vdot(self.draw, prediction.slope)
         return float(total / (np.sum(self.judged * self._deviation**2) or 1))
+
+    def is_blank(self, prediction: Prediction) -> bool:
+        """Say whether nothing in a prediction stands out from the noise."""
+        values = prediction.values[self.judged]
+        return not values.size or values.var() < _BLANK * np.mean(self._deviation**2)
 
     def variance_of(self, weights: NDArray) -> float:
         """Return the variance of the noise's inner product with these weights."""
@@ -88,6 +108,11 @@ def probes(whole: Restoration) -> list[Probe]:
     parts = [part for part in parts if whole.missing[part].mean() < 0.5]
     parts.sort(key=lambda part: -np.diff(whole.y[part]).var())
     return [Probe(whole.part(part), seed) for seed, part in enumerate(parts[:count])]
+
+
+def wide_probe(whole: Restoration) -> Probe:
+    """Return a part that is large enough to show faint fringes as the whole does."""
+    return Probe(whole.part(middle_of(whole.y.shape, _WIDE_SAMPLES, (1,) * whole.y.ndim)))
 
 
 def _filtered(values: NDArray, response: NDArray) -> NDArray:
