@@ -15,18 +15,37 @@ _ROW, _COLUMN = np.mgrid[:SIDE, :SIDE] - SIDE / 2
 def scene(rng: Generator, pictures: list[Image.Image]) -> NDArray:
     """Draw a photograph, a collage of them, or what a microscope or a telescope might see."""
     kind = rng.random()
-    if kind < 0.72:
-        x = photographs.view(rng, pictures, SIDE) if kind < 0.5 else collage(rng, pictures)
+    if kind < 0.66:
+        x = photographs.view(rng, pictures, SIDE) if kind < 0.48 else collage(rng, pictures)
         x = optics(rng, x) if rng.random() < 0.15 else x
         x = x * 255 / (between(rng, 10, 60) if rng.random() < 0.6 else between(rng, 1, 120))
     else:
-        makers = (stars, filaments, field) * 2 + (blobs, cells, fringes, lattice, mosaic)
+        makers = stars, stars, blobs, filaments, filaments, cells, field, field, fringes, lattice
         x = np.zeros((SIDE, SIDE))  # and now and then it stays a flat field
         for k in rng.integers(len(makers), size=rng.choice(4, p=[0.03, 0.55, 0.3, 0.12])):
             part = makers[k](rng)
             strength = between(rng, 0.3, 30) if rng.random() < 0.8 else between(rng, 10, 1000)
             x += strength * (optics(rng, part) if rng.random() < 0.4 else part)
     return (x if rng.random() < 0.8 else -x).astype(np.float32)
+
+
+def hard_scene(rng: Generator, pictures: list[Image.Image]) -> NDArray:
+    """Draw as `scene` does, with more of what is slowest to learn: detail, cloth and mosaics."""
+    if (kind := rng.random()) < 0.55:
+        return scene(rng, pictures)
+    x = photographs.view(rng, pictures, SIDE)
+    x = cloth(rng, x) if kind < 0.7 else mosaic(rng) / 5 if kind < 0.72 else x
+    return (x * 255 / between(rng, 8, 60)).astype(np.float32)
+
+
+def cloth(rng: Generator, x: NDArray) -> NDArray:
+    """Cover parts of a picture with fine stripes or checks, which follow its shading."""
+    shading = ndimage.gaussian_filter(x, rng.uniform(1, 3))
+    for _ in range(rng.integers(1, 5)):
+        cover = (1 + np.tanh((smooth(rng, between(rng, 30, 90)) - rng.random() / 2) * 20)) / 2
+        weave = sum(fringes(rng, 10) for _ in range(1 + (rng.random() < 0.25)))
+        x = x + cover * (shading + between(rng, 0.03, 0.2) * (shading + 0.3) * weave - x)
+    return x
 
 
 def between(rng: Generator, low: float, high: float) -> float:
@@ -115,10 +134,10 @@ def cells(rng: Generator) -> NDArray:
     return rng.random() * body + 3 * rng.random() ** 2 * np.exp(-np.minimum(depth**2, 50))
 
 
-def fringes(rng: Generator) -> NDArray:
+def fringes(rng: Generator, longest: float = 30) -> NDArray:
     """Return stripes that may bend, sharpen and fade."""
     position = axes(rng)[0] + between(rng, 0.05, 12) * smooth(rng, between(rng, 30, 120))
-    period = between(rng, 2.3, 30 if rng.random() < 0.5 else 8)
+    period = between(rng, 2.3, longest)
     wave = np.sin(2 * np.pi * position / period + rng.uniform(0, 7))
     wave = np.tanh(wave * between(rng, 0.3, period / 2) + rng.normal(0, 0.3))
     return wave / wave.std() * np.exp(rng.uniform(0, 0.4) * smooth(rng, 40))

@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,31 +21,41 @@ from training.export import export
 from training.network import Network
 from training.noises import measured
 from training.optimiser import Optimiser
-from training.scenes import scene
+from training.scenes import hard_scene, scene
 
-_RATE, _WARM_UP, _CHUNK = 0.01, 200, 250
-_GOOD_ENOUGH = 0.03  # of the noise's variance; or flat fields would outweigh everything else
+_WARM_UP, _CHUNK = 200, 250
 _pictures = cache(photographs.load)
 
 
-def draw_scenes(folder: Path, count: int, seed: int) -> Tensor:
+class Cycle(NamedTuple):
+    """One fall of the learning rate to zero."""
+
+    draw: Callable[..., NDArray]
+    rate: float
+    good_enough: float  # an error, over the noise's variance; or flat fields would outweigh the rest
+
+
+CYCLES = Cycle(scene, 0.01, 0.003), Cycle(hard_scene, 0.005, 0.08)
+
+
+def draw_scenes(cycle: Cycle, folder: Path, count: int, seed: int) -> Tensor:
     """Return clean scenes, the same ones on any number of cores."""
     _pictures(folder)  # before the workers fork, so that they share them
     with ProcessPoolExecutor() as pool:
-        chunks = list(pool.map(partial(_chunk, folder, seed), range(-(-count // _CHUNK))))
+        chunks = list(pool.map(partial(_chunk, cycle, folder, seed), range(-(-count // _CHUNK))))
     return torch.from_numpy(np.concatenate(chunks))[:, None]
 
 
-def _chunk(folder: Path, seed: int, index: int) -> NDArray:
+def _chunk(cycle: Cycle, folder: Path, seed: int, index: int) -> NDArray:
     rng = np.random.default_rng([seed, index])
-    return np.array([scene(rng, _pictures(folder)) for _ in range(_CHUNK)])
+    return np.array([cycle.draw(rng, _pictures(folder)) for _ in range(_CHUNK)])
 
 
-def loss_on(network: Network, x: Tensor) -> Tensor:
+def loss_on(network: Network, x: Tensor, good_enough: float) -> Tensor:
     """Return the mean over scenes of the squared error in dB, relative to the noise."""
     y, *told = measured(x - x.mean((2, 3), keepdim=True))
     error = y - network(y, *told) - (x - x.mean((2, 3), keepdim=True))
-    return 10 * torch.log10(error.square().mean((1, 2, 3)) + _GOOD_ENOUGH).mean()
+    return 10 * torch.log10(error.square().mean((1, 2, 3)) + good_enough).mean()
 
 
 def _batch(scenes: Tensor, size: int) -> Tensor:
@@ -72,7 +83,7 @@ def _replayable(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
     return replay
 
 
-def train(network: Network, scenes: Tensor, steps: int, batch: int, checkpoint: Path) -> None:
+def train(network: Network, cycle: Cycle, scenes: Tensor, steps: int, batch: int, checkpoint: Path) -> None:
     """Fit the network, at a rate that falls linearly to zero."""
     first = 0
     if checkpoint.exists():
@@ -83,7 +94,7 @@ def train(network: Network, scenes: Tensor, steps: int, batch: int, checkpoint: 
 
     def step() -> Tensor:
         network.zero_grad()
-        loss = loss_on(network, _batch(scenes, batch))
+        loss = loss_on(network, _batch(scenes, batch), cycle.good_enough)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0)
         optimiser.step()
@@ -92,7 +103,7 @@ def train(network: Network, scenes: Tensor, steps: int, batch: int, checkpoint: 
     run, started = _replayable(step) if scenes.is_cuda else step, monotonic()
     total, interval = torch.zeros((), device=scenes.device), max(steps // 20, 1)
     for done in range(first + 1, steps + 1):
-        optimiser.rate.fill_(_RATE * min((done - first) / _WARM_UP, 1 - (done - 1) / steps))
+        optimiser.rate.fill_(cycle.rate * min((done - first) / _WARM_UP, 1 - (done - 1) / steps))
         total += run()
         if done % interval == 0 or done == steps:
             print(f"{done}: {total / interval:.3f} dB, {monotonic() - started:.0f} s", flush=True)
@@ -106,18 +117,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", type=Path, help="a folder of JPEG files")
     parser.add_argument("output", type=Path, help="a folder for the checkpoint and the network")
-    for name, default in {"steps": 60000, "batch": 48, "scenes": 60000, "seed": 0}.items():
+    parser.add_argument("--steps", type=int, nargs=2, default=[44000, 26000], help="of each cycle")
+    for name, default in {"batch": 8, "scenes": 20000, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
 
-    scenes = draw_scenes(options.pictures, options.scenes, options.seed)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(options.seed)
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # the first filters must see noise beside a bright star
     network = Network().to(device)
-    train(network, scenes.to(device), options.steps, options.batch, options.output / "state.pt")
+    for k, (cycle, steps) in enumerate(zip(CYCLES, options.steps, strict=True)):
+        scenes = draw_scenes(cycle, options.pictures, options.scenes, options.seed + k).to(device)
+        train(network, cycle, scenes, steps, options.batch, options.output / f"cycle{k}.pt")
     export(network.cpu(), options.output / "learned.onnx")
 
 

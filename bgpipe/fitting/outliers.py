@@ -18,6 +18,7 @@ _SIGNIFICANT = 6.0  # standard deviations
 _LONELY = 9.0  # a sample's surprise over the median of what it leaves unexplained around it
 _ALLOWANCE = 10.0  # how far a scene's spectrum may rise above its power law
 _WINDOW = {1: 17, 2: 7, 3: 5}  # the side of the surroundings, by the number of axes
+_SHOULDER = 0.1  # of the peak, next to a Gaussian star that is one sample wide at half its height
 _ROUNDS = 8
 _MOST = 0.02  # of the samples; any more are part of the picture
 
@@ -98,7 +99,24 @@ def _too_sharp(data: NDArray, psf: NDArray, noise: Noise) -> NDArray:
         system = LinearOperator((np.count_nonzero(found),) * 2, whitened, dtype=np.float32)
         y[found] -= cg(system, surprise[found], rtol=1e-3, maxiter=10)[0]
         spectrum = fft.rfftn(extend(y, grid))
+    if found.any():
+        found[found] = ~_are_stars(data, np.nonzero(found))
     return found & (np.count_nonzero(found) <= _MOST * y.size)
+
+
+def _are_stars(y: NDArray, where: tuple[NDArray, ...]) -> NDArray:
+    """Say which of these samples belong to sources that are only sharper than the PSF.
+
+    A hot pixel stands alone, and a star raises its neighbours. Texture does that to a few hot
+    pixels too, so it counts only if it holds for most of the samples.
+    """
+    near = _around(y, where)
+    near = near - np.median(near, axis=1, keepdims=True)
+    lags = np.indices((_WINDOW[y.ndim],) * y.ndim).reshape(y.ndim, -1) - _WINDOW[y.ndim] // 2
+    distance = np.abs(lags).sum(axis=0)
+    peak, shoulder = near[:, distance == 0][:, 0], near[:, distance == 1].mean(axis=1)
+    ratio = shoulder * np.sign(peak) / np.maximum(np.abs(peak), 1e-300)
+    return (ratio > _SHOULDER / 2) & (np.median(ratio) > _SHOULDER)
 
 
 def _around(values: NDArray, where: tuple[NDArray, ...]) -> NDArray:

@@ -4,10 +4,10 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from bgpipe.model.stationary import Stationary
 from bgpipe.priors import learned
+from bgpipe.priors.light import repaid
 from bgpipe.priors.shrinkage import shrink
 from bgpipe.priors.spread import EVENLY, Spread
 from bgpipe.priors.tunings import Wavelets
@@ -53,7 +53,7 @@ class Above:
 
     def __init__(self, prior: Prior, level: float, reach: tuple[int, ...]) -> None:
         self.prior, self.level, self.facts = prior, np.float32(level), prior.facts
-        self.window = [2 * k + 1 for k in reach]
+        self.reach = reach
 
     def __call__(self, signal: NDArray, density: NDArray | float) -> NDArray:
         """Return the estimate."""
@@ -61,8 +61,4 @@ class Above:
         if x.min() >= self.level:
             return x
         light, added = np.maximum(x - self.level, 0), np.maximum(self.level - x, 0)
-        owed = added / np.maximum(self._around(light), self._around(added) + 1e-20)
-        return self.level + light * np.maximum(1 - self._around(owed), 0)
-
-    def _around(self, values: NDArray) -> NDArray:
-        return ndimage.uniform_filter(values, self.window, mode="wrap")
+        return self.level + repaid(light, added, self.reach)

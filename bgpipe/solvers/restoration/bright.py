@@ -5,9 +5,11 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from bgpipe.model.convolution import transfer_function, transform_back
+from bgpipe.priors.light import repaid
 
 _SIGNIFICANT = 4.0  # deviations of the noise
 _BRIGHT = 15.0  # deviations above its surroundings, for a sample to count as a source
+_MOST_PULL = 30.0  # or rounding errors would spread from where the estimate is dark
 _STEPS = 50
 _CHANCE = 2e-4  # ten times the mean square of that part, in pure noise of variance 1
 
@@ -32,7 +34,7 @@ def fitted(light: NDArray, y: NDArray, variance: NDArray, psf: NDArray) -> NDArr
     is_bright = (rise > 0) & (rise**2 > _BRIGHT**2 * variance)
     is_near = ndimage.maximum_filter(is_bright, psf.shape, mode="wrap")
     variance = np.where(is_near, variance, np.inf)
-    bound, ahead, last = _SIGNIFICANT**2 * variance, light, np.inf
+    bound, first, ahead, last = _SIGNIFICANT**2 * variance, light, light, np.inf
     for k in range(_STEPS):
         blurred = transform_back(fft.rfftn(ahead) * transfer, y.shape)
         misfit = y - blurred
@@ -40,8 +42,8 @@ def fitted(light: NDArray, y: NDArray, variance: NDArray, psf: NDArray) -> NDArr
         if not _CHANCE < (size := np.mean(misfit**2 / variance)) < last:
             break
         last = size
-        pull = np.clip(misfit / np.maximum(blurred, 1e-20), -1, 1)
+        pull = np.clip(misfit / np.maximum(blurred, 1e-20), -1, _MOST_PULL)
         gain = 1 + transform_back(fft.rfftn(pull) * transfer.conj(), y.shape)
         previous, light = light, np.maximum(ahead * gain, 0)
         ahead = np.maximum(light + k / (k + 3) * (light - previous), light / 2)
-    return light
+    return light if light is first else repaid(light, light - first, psf.shape)
