@@ -55,7 +55,7 @@ def bars(folder):
     bench.header("Bars: correlation with the truth", "input", "the PSF as it is", "prepared")
     kernels = psf / psf.sum(), bgpipe.prepare_psf(psf, y.shape)
     estimates = y, *(bgpipe.deconvolve(y, kernel).x for kernel in kernels)
-    bench.row(*(f"{np.corrcoef(e.ravel(), x.ravel())[0, 1]:.2f}" for e in estimates))
+    bench.row(*(f"{np.corrcoef(e.ravel(), x.ravel())[0, 1]:.3f}" for e in estimates))
 
 
 def stars(folder):
@@ -63,17 +63,18 @@ def stars(folder):
     x = bgpipe.deconvolve(y, bgpipe.prepare_psf(y[58:75, 370:387])).x
     radius = np.hypot(*np.ogrid[-16:17, -16:17])
     peaks = (y == ndimage.maximum_filter(y, 33)) & (y > 6 * ndimage.percentile_filter(y, 30, 15))
+    peaks &= ndimage.median_filter(y, 3) > y / 4  # or it is a cosmic ray
     errors = []
     for row, column in np.argwhere(peaks[16:-16, 16:-16]):
         before, after = (frame[row : row + 33, column : column + 33] for frame in (y, x))
         fluxes = [np.sum(f[radius <= 9] - np.median(f[radius > 12])) for f in (before, after)]
         errors.append(fluxes[1] / fluxes[0] - 1)
-    bench.header("M51: change in flux within 9 pixels", "stars", "median", "largest", "least pixel")
+    bench.header("M51: change in flux within 9 pixels", "stars", "median", "within 3%", "largest")
     bench.row(
         len(errors),
         f"{np.median(np.abs(errors)):.1%}",
+        np.sum(np.abs(errors) <= 0.03),
         f"{np.abs(errors).max():.1%}",
-        f"{x.min():.0f}",
     )
 
 

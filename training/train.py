@@ -32,7 +32,9 @@ class Cycle(NamedTuple):
 
     draw: Callable[..., NDArray]
     rate: float
-    good_enough: float  # an error, over the noise's variance; or flat fields would outweigh the rest
+    good_enough: (
+        float  # an error, over the noise's variance; or flat fields would outweigh the rest
+    )
 
 
 CYCLES = Cycle(scene, 0.01, 0.003), Cycle(hard_scene, 0.005, 0.08)
@@ -83,7 +85,9 @@ def _replayable(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
     return replay
 
 
-def train(network: Network, cycle: Cycle, scenes: Tensor, steps: int, batch: int, checkpoint: Path) -> None:
+def train(
+    network: Network, cycle: Cycle, scenes: Tensor, steps: int, batch: int, checkpoint: Path
+) -> None:
     """Fit the network, at a rate that falls linearly to zero."""
     first = 0
     if checkpoint.exists():

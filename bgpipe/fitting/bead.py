@@ -94,10 +94,15 @@ def _extent(light: NDArray, deviation: float) -> NDArray:
         return np.ones(light.shape, bool)
     smooth = ndimage.uniform_filter(light, 3)
     labels, _ = ndimage.label(smooth > _SIGNIFICANT * deviation / 3 ** (light.ndim / 2))
-    spot, peak = labels == labels.flat[smooth.argmax()], np.unravel_index(smooth.argmax(), light.shape)
+    spot, peak = (
+        labels == labels.flat[smooth.argmax()],
+        np.unravel_index(smooth.argmax(), light.shape),
+    )
     # A neighbour that touches the wings has no counterpart across the focal plane's centre.
-    plane = list(range(light.ndim))[-2:]
-    shifts = [2 * peak[axis] + 1 - light.shape[axis] if axis in plane else 0 for axis in range(light.ndim)]
+    plane = tuple(range(light.ndim))[-2:]
+    shifts = [
+        2 * peak[axis] + 1 - light.shape[axis] if axis in plane else 0 for axis in range(light.ndim)
+    ]
     opposite = ndimage.shift(np.flip(spot, plane), shifts, order=0)
     return spot & (ndimage.maximum_filter(opposite, 3) | (smooth > _WINGS * smooth.max()))
 

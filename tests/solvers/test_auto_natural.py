@@ -91,7 +91,9 @@ def test_an_inexact_psf_is_noticed_and_allowed_for(rng):
         result = bgpipe.deconvolve(y, measured)
         trusting = bgpipe.deconvolve(y, measured, var_e=result.params["var_e"])
         gains.append(snr(CAMERA, result.x) - snr(CAMERA, trusting.x))
-    assert np.mean(gains) > 1
+        assert snr(CAMERA, result.x) > snr(CAMERA, y) + 1.5
+        assert (gains[-1] > 1) == any("corrected" in said for said in result.warnings)
+    assert max(gains) > 1
     assert bgpipe.deconvolve(y, true).params["mismatch"] < 2
 
 

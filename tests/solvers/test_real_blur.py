@@ -30,7 +30,7 @@ def test_the_weighted_step_is_the_regularised_least_squares(rng, monkeypatch):
     n, psf = 40, np.array([0.2, 0.5, 0.3])
     y, excess = rng.standard_normal(n).astype("f4"), rng.choice([0, 3, np.inf], n).astype("f4")
     scene = (1 / (0.05 + fft.rfftfreq(n))).astype("f4")
-    step = blur.BlurStep(y, psf, scene, 0.4, lambda _: excess, stationary=0.5)
+    step = blur.BlurStep(y, psf, scene, 0.4, excess, stationary=0.5)
     H, weights = ndimage.convolve1d(np.eye(n), psf, 0, mode="wrap"), 1 / (0.2 * (1 + excess))
     precision = linalg.circulant(fft.irfft(1 / scene, n))
     expected = linalg.solve(H.T * weights @ H + precision, H.T @ (weights * y))
@@ -208,3 +208,45 @@ def test_a_slow_lens_gives_airys_pattern_and_the_axial_sinc():
     v = 2 * np.pi * 0.1 * radius / 0.5
     assert_allclose(psf[30, 30, 30:60] / psf.max(), (2 * special.j1(v) / v) ** 2, atol=0.01)
     assert_allclose(psf[30:60, 30, 30] / psf.max(), np.sinc(depth * 0.01 / 1.0) ** 2, atol=0.01)
+
+
+def test_a_neighbour_is_no_part_of_a_star(rng):
+    row, column = np.mgrid[-12:13, -12:13]
+    star = (1 + (row**2 + column**2) / 6) ** -2.5
+    neighbour = 0.02 * np.exp(-((row - 8) ** 2 + column**2) / 12)
+    psf = bgpipe.prepare_psf(rng.normal(1e4 * (star + neighbour) + 80, 5))
+    assert psf[len(psf) // 2 + 1 :].sum() == pytest.approx(psf[: len(psf) // 2].sum(), abs=0.04)
+
+
+@pytest.mark.parametrize("basis", ["stationary", "learned"])
+def test_bright_stars_on_a_galaxy_are_sharpened_and_keep_their_flux(rng, basis):
+    row, column = np.mgrid[-64:64, -64:64]
+    points = (row % 40 == 15) & (column % 40 == 15)
+    stars = ndimage.gaussian_filter(points * rng.uniform(1e5, 2e6, points.shape), 0.6)
+    x = 2000 * np.exp(-np.hypot(row, column) / 15) + 200 + stars
+    found = bgpipe.deconvolve(rng.poisson(ndimage.convolve(x, PSF)), PSF, basis=basis).x
+    apertures = ndimage.label(ndimage.maximum_filter(points, 11))[0]
+    assert_allclose(*(ndimage.sum_labels(v, apertures, range(1, 10)) for v in (found, x)), 0.03)
+    assert snr(x, found) > 10
+
+
+def test_stars_that_are_sharper_than_the_psf_are_not_outliers(rng):
+    x = ndimage.gaussian_filter((rng.random((160, 160)) < 0.004) * 5e3, 0.6) + PHOTO / 10 + 50
+    result = bgpipe.deconvolve(rng.normal(x, 1), bgpipe.gaussian_psf(0.8))
+    assert result.params["outliers"] == 0
+    assert result.x.sum() == pytest.approx(x.sum(), rel=0.01)
+
+
+@pytest.mark.parametrize("basis", ["stationary", "learned"])
+def test_nothing_is_invented_where_photons_are_few(rng, basis):
+    radius = np.hypot(*np.ogrid[-80:80, -80:80])
+    x = np.where(radius < 40, 12, 0.4)
+    found = bgpipe.deconvolve(rng.poisson(ndimage.convolve(x, PSF)), PSF, basis=basis).x
+    assert found[radius > 55].std() < 0.12
+    assert found[radius > 55].mean() == pytest.approx(0.4, rel=0.05)
+
+
+def test_a_blank_frame_is_left_to_the_wavelets(rng):
+    result = bgpipe.deconvolve(rng.normal(5, 1, (200, 200)), PSF, basis="image")
+    assert result.params["learned_share"] == 0
+    assert result.x.std() < 0.05

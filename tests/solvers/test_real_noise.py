@@ -251,7 +251,8 @@ def test_what_cannot_be_told_from_noise_is_kept_or_named(rng):
 
 
 def test_a_fixed_schedule_has_not_converged(rng):
-    result = bgpipe.deconvolve(rng.normal(PHOTO, 5), bgpipe.gaussian_psf(0.3))
+    psf = bgpipe.gaussian_psf(0.3)
+    result = bgpipe.deconvolve(rng.normal(ndimage.convolve(PHOTO, psf), 5), psf)
     assert result.converged is None
     assert "converged" not in repr(result)
     assert not result.warnings

@@ -50,7 +50,7 @@ def _mixed(whole: Restoration, max_iter: int, monitor: Monitor) -> Result:
         results[basis] = whole.solved(basis, max_iter, Monitor())
     result = results[max(shares, key=shares.__getitem__)]
     if len(results) > 1:
-        result.x = sum(shares[basis] * each.x for basis, each in results.items())
+        result.x = share * results["learned"].x + (1 - share) * results["stationary"].x
     if "p" not in result.params:
         result.params["p"] = float(np.mean([p.predict("stationary").params["p"] for p in parts]))
     result.params["learned_share"] = share

@@ -73,15 +73,16 @@ def unknown_gaussian(problem: Problem, noise: Noise, basis: str) -> NDArray:
     steps = np.full(
         ndim, min(range(-6, max(most, -5), 2), key=lambda k: _spectral_cost(whole, gaussian(k)))
     )
-    cost = _cost_under(whole.with_psf(gaussian(steps + 2)), basis)
+    cost_of = _cost_under(whole.with_psf(gaussian(steps + 2)), basis)
+    cost = cache(lambda *steps: cost_of(gaussian(np.array(steps))))
 
     def moved(start: NDArray, direction: NDArray, least: float) -> NDArray:
-        count = _descend(lambda k: cost(gaussian(start + k * direction)), (-1, 1), least)
+        count = _descend(lambda k: cost(*start + k * direction), (-1, 1), least)
         return start + count * direction
 
     steps = moved(steps, np.ones(ndim, int), _CLEARLY / 10)
-    for axis in np.eye(ndim, dtype=int) if ndim > 1 else ():
-        steps = moved(steps, axis, 3 * _CLEARLY)
+    for axis in [*np.eye(ndim, dtype=int)] * 2 if ndim > 1 else ():
+        steps = moved(steps, axis, _CLEARLY / 10 if np.ptp(steps) else 3 * _CLEARLY)
     return gaussian(steps)
 
 

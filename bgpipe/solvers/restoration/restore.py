@@ -29,7 +29,7 @@ _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _RIM_PRECISION = 1e-6  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
 _SHOT_WINDOW = 9  # samples across which a deblurring step spreads shot noise
-_GAP_PASSES = 3  # of denoising, and then filling the gaps with the estimate
+_GAP_PASSES = 3  # of shrinkage, and then filling the gaps with the estimate
 _LEAST_SHARE = 0.4  # of the mean variance; the noise of a sample that is trusted more would be kept
 
 
@@ -88,7 +88,7 @@ class Restoration:
         grid = self.y.shape if basis == "learned" else self._grid()  # the network knows its edges
         prior, padded = self._prior(basis, "denoise", grid, self.local), extend(self.y, grid)
         holes = extend(self.missing, grid) if self.missing.any() else None
-        for _ in range(1 if holes is None else _GAP_PASSES):
+        for _ in range(1 if holes is None or basis == "learned" else _GAP_PASSES):
             x = prior(padded, self.variance * self.noise.density(grid))
             monitor.record(**prior.facts)
             if holes is not None:
@@ -127,7 +127,9 @@ class Restoration:
         x = alternate(step, prior, schedule, max_iter, monitor)
         if isinstance(prior, Above) and self.psf.min() >= 0:
             variance = np.float32(self.mismatch * self.variance * share) * (1 + excess)
-            if local is not None and self.local is not None:  # a lone photon brings its own variance
+            if (
+                local is not None and self.local is not None
+            ):  # a lone photon brings its own variance
                 near = ndimage.uniform_filter(self.local, 3)
                 variance[self.inner] *= np.maximum(near, self.local).clip(self.floor)
             total, level = np.float32(self.psf.sum()), prior.level
