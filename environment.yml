@@ -22,6 +22,7 @@ dependencies:
       - rich==15.0.0
       - scipy==1.17.1
       - snakemake[reports]==9.27.2
+      - soundfile==0.14.0
       - threadpoolctl==3.8.0
       - tifffile==2026.3.3
       - xarray==2026.9.0

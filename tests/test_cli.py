@@ -1,5 +1,4 @@
 import importlib
-import json
 import re
 import struct
 import subprocess
@@ -57,30 +56,7 @@ LOAD = {
 }
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def run(capsys):
-    def succeed(*arguments):
-        assert main([*arguments, "--json"]) == 0, capsys.readouterr().err
-        return json.loads(capsys.readouterr().out)
-
-    return succeed
-
-
-@pytest.fixture
-def refusal(capsys):
-    def fail(*arguments):
-        before = {path: path.read_bytes() for path in Path().iterdir()}
-        assert main(list(arguments)) == 1
-        assert {path: path.read_bytes() for path in Path().iterdir()} == before
-        (line,) = capsys.readouterr().err.splitlines()
-        return line
-
-    return fail
+pytestmark = pytest.mark.usefixtures("in_a_folder")
 
 
 @pytest.mark.parametrize("kind", LOAD)

@@ -8,7 +8,15 @@ from bgpipe import Result
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/methods.md", "docs/noise.md", "docs/blur.md", "docs/sense.md", "docs/frames.md"]
+    "page",
+    [
+        "README.md",
+        "docs/methods.md",
+        "docs/noise.md",
+        "docs/blur.md",
+        "docs/sense.md",
+        "docs/frames.md",
+    ],
 )
 def test_the_examples_run_and_give_finite_results(page):
     names = {}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from bgpipe.api.axes import Layout
 from bgpipe.model.problem import IMAGE_BASES
 from bgpipe.model.wavelets import orthogonal_filters
 
@@ -84,42 +85,13 @@ def _refuse(bad: NDArray, name: str, kind: str) -> None:
     raise ValueError(f"{name} has {count} {kind} sample{'s' * (count > 1)}, at index {places}")
 
 
-def looks_like_colour(shape: tuple[int, ...]) -> bool:
-    """Say whether a shape is that of an RGB or RGBA image."""
-    return len(shape) == 3 and shape[2] in (3, 4) and max(shape[:2]) > 4
-
-
-def channels(data: NDArray, axis: int | None) -> list[NDArray]:
-    """Return the data's slices along the channel axis, or the data alone if there is none."""
-    if axis is None:
-        if looks_like_colour(data.shape):
-            raise ValueError(
-                f"y has shape {data.shape}, like a colour image: pass channel_axis=-1, "
-                "or move the short axis to the front to restore it as a volume"
-            )
-        return [data]
-    if not isinstance(axis, Integral) or not -data.ndim <= axis < data.ndim or data.ndim == 1:
-        raise ValueError(f"channel_axis={axis!r} does not suit y, of shape {data.shape}")
-    return list(np.moveaxis(data, axis, 0))
-
-
-def signal_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
-    """Return a channel's shape without its axes of length 1."""
-    long = tuple(n for n in shape if n > 1)
-    if len(long) > 3:
-        raise ValueError(
-            f"y has shape {shape}, but at most 3 axes are supported, plus channel_axis"
-        )
-    return long or (1,)
-
-
-def starts(x0: ArrayLike, axis: int | None, count: int, shape: tuple[int, ...]) -> list[NDArray]:
-    """Return the starting signal of each channel."""
+def starts(x0: ArrayLike, layout: Layout, shape: tuple[int, ...]) -> list[NDArray]:
+    """Return the starting signal of each slice."""
     array = samples(x0, "x0")
-    parts = [array] if axis is None else channels(array, axis)
-    if len(parts) != count or parts[0].squeeze().shape != np.empty(shape).squeeze().shape:
+    whole = layout.shape if layout.batch else shape
+    if array.squeeze().shape != tuple(n for n in whole if n > 1):
         raise ValueError(f"x0 has shape {array.shape}, but must have the shape of the result's x")
-    return [part.reshape(shape) for part in parts]
+    return [part.reshape(shape) for part in layout.slices(array.reshape(whole))]
 
 
 def basis(name: str, shape: tuple[int, ...], has_image_model: bool) -> None:
@@ -138,6 +110,8 @@ def basis(name: str, shape: tuple[int, ...], has_image_model: bool) -> None:
 def point_spread(kernel: NDArray, shape: tuple[int, ...]) -> NDArray:
     """Return the PSF for data of this shape, with as many axes."""
     long_axes = [n > 1 for n in shape]
+    if sum(long_axes) == 1 and kernel.size == max(kernel.shape):  # a row serves a column
+        kernel = kernel.ravel()
     if kernel.ndim != len(shape):
         core = kernel.squeeze() if kernel.ndim > sum(long_axes) else kernel
         if core.ndim != sum(long_axes):

@@ -29,7 +29,7 @@ _SHARED_IN_THE_DARK = 0.92  # where a spot in the wrong channel would be taken f
 
 
 def restored_together(
-    problems: list[Problem], options: dict[str, Any], solve: Callable[[list[Problem]], list[Result]]
+    problems: list[Problem], options: dict[str, Any], solve: Callable[..., list[Result]]
 ) -> list[Result] | None:
     """Solve for the principal colours, in which detail gathers in one; None if it would not.
 
@@ -73,8 +73,7 @@ def restored_together(
     if is_fitted and first.psf is not None and all(noise.is_uniform for noise in noises):
         # Only a solver that fits the noise itself also allows for an inexact PSF.
         posed[0] = replace(posed[0], noise="auto")
-    options.pop("var_e", None)
-    results = solve(posed)
+    results = solve(posed, options=options | {"var_e": None})
     x = np.tensordot(np.linalg.inv(axes), [result.x for result in results], 1)
     for result, values, noise, variance, data in zip(results, x, noises, variances, y, strict=True):
         result.x = noise.unclipped(values) if first.psf is None else values

@@ -26,6 +26,7 @@ def denoise(
     basis: str = "auto",
     levels: int | None = None,
     channel_axis: int | None = None,
+    axes: str | None = None,
     noise: Noise | str = "auto",
     mask: ArrayLike | None = None,
     fill: bool = False,
@@ -52,6 +53,10 @@ def denoise(
     channel_axis : int, optional
         The axis of colours, or of a batch. Slices are restored one by one, but auto restores
         three planes together where they share their detail, as a photograph's colours do.
+    axes : str, optional
+        A letter for each axis, as in ``"TZCYX"``. X, Y and Z hold the signal, as Q does for an axis
+        that is unknown; without any of those, T does. S or C is the `channel_axis`, and every other
+        letter is a batch.
     noise : {"auto", "white"} or Noise
         Auto fits shot noise, correlation and clipping, unless it is told that the noise is white
         or is given it. The other methods take it to be white and Gaussian.
@@ -76,7 +81,7 @@ def denoise(
     """
     return posing.restore(
         y,
-        posing.Setting(None, basis, levels, "periodic", channel_axis, noise),
+        posing.Setting(None, basis, levels, "periodic", channel_axis, axes, noise),
         mask,
         fill,
         method,
@@ -93,6 +98,7 @@ def deconvolve(
     levels: int | None = None,
     boundary: str = "unknown",
     channel_axis: int | None = None,
+    axes: str | None = None,
     noise: Noise | str = "auto",
     mask: ArrayLike | None = None,
     fill: bool = False,
@@ -103,7 +109,7 @@ def deconvolve(
 
     Parameters
     ----------
-    y, method, basis, levels, channel_axis, noise, mask, fill, **options
+    y, method, basis, levels, channel_axis, axes, noise, mask, fill, **options
         As for `denoise`. Here ``"em"`` is the paper's Algorithm 1, which fails under a wide blur.
     psf : array_like, "gaussian", "exponential" or "pulse"
         The blur of one channel. Its centre is index ``n // 2`` on each axis, as in
@@ -123,7 +129,7 @@ def deconvolve(
     if not (isinstance(nonnegative, bool) or nonnegative == "auto"):
         raise ValueError(f"nonnegative must be True, False or 'auto', not {nonnegative!r}")
     blur = psf if isinstance(psf, str) else checks.samples(psf, "psf")
-    setting = posing.Setting(blur, basis, levels, boundary, channel_axis, noise, nonnegative)
+    setting = posing.Setting(blur, basis, levels, boundary, channel_axis, axes, noise, nonnegative)
     result = posing.restore(y, setting, mask, fill, method, options)
     if not isinstance(blur, str) and (found := faults(blur)):
         result.warnings.append(

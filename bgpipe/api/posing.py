@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import methods
 from bgpipe.api import checks, colour
+from bgpipe.api.axes import Layout
 from bgpipe.fitting.choice import choose_basis
 from bgpipe.kernels import threads
 from bgpipe.model.hierarchy import FrameProblem
@@ -29,9 +31,14 @@ class Setting:
     levels: int | None = None
     boundary: str = "periodic"
     channel_axis: int | None = None
+    axes: str | None = None
     noise: Noise | str = "auto"
     nonnegative: bool | str = "auto"
     is_psf_fitted: bool = False
+
+    def layout(self, shape: tuple[int, ...]) -> Layout:
+        """Return what each axis of such data is."""
+        return Layout.of(shape, self.axes, self.channel_axis, self.psf)
 
 
 def restore(
@@ -43,7 +50,7 @@ def restore(
     options: dict[str, Any],
 ) -> Result:
     """Solve each channel, and return one result in the shape of y."""
-    function, axis = methods.load(method, methods.SPARSE), setting.channel_axis
+    function = methods.load(method, methods.SPARSE)
     data = checks.measurement(y, mask)
     data, noise = _with_variances(data, setting.noise, options)
     setting = replace(setting, noise=noise)
@@ -51,18 +58,22 @@ def restore(
         raise ValueError(f"nonnegative=True is for method 'auto', not {method!r}")
     if isinstance(setting.psf, str):
         setting = _with_psf_estimated(data, setting, function)
-    problems = channel_problems(data, setting, function)
-    shape = checks.channels(data, axis)[0].shape
-
-    def solve(each: list[Problem]) -> list[Result]:
-        return run(each, method, options, axis)
-
-    together = _has_image_model(function) and colour.restored_together(problems, options, solve)
-    results = [result.reshaped(shape) for result in together or solve(problems)]
+    layout, problems = setting.layout(data.shape), channel_problems(data, setting, function)
+    shape, together = layout.slice_shape, dict[int, Result]()
+    for group in layout.colour_groups() if _has_image_model(function) else ():
+        found = colour.restored_together(
+            [problems[k] for k in group], options, partial(run, method=method)
+        )
+        together |= zip(group, found or (), strict=False)
+    count, problems = len(problems), [p for k, p in enumerate(problems) if k not in together]
+    apart = iter(run(problems, method, options, layout) if problems else ())
+    results = [(together.get(k) or next(apart)).reshaped(shape) for k in range(count)]
     if isinstance(psf := setting.psf, np.ndarray):
         for result in results:
             result.psf = psf if result.psf is None else _shaped_like(result.psf, psf, shape)
-    result = results[0] if axis is None else Result.stacked(results, axis % data.ndim)
+    result = (
+        Result.stacked(results, layout.batch, layout.batch_shape) if layout.batch else results[0]
+    )
     if not fill and (missing := np.isnan(data)).any():
         result.x = np.where(missing, np.nan, result.x)
     return result.labelled_like(y)
@@ -73,9 +84,9 @@ def channel_problems(
 ) -> list[Problem]:
     """Pose each channel's problem, without its axes of length 1 and with one basis for all."""
     checks.choice(setting.boundary, "boundary", ("unknown", "periodic"))
-    channels, psf, basis = checks.channels(data, setting.channel_axis), setting.psf, setting.basis
-    full = channels[0].shape
-    shape, noises = checks.signal_shape(full), [setting.noise] * len(channels)
+    layout, psf, basis = setting.layout(data.shape), setting.psf, setting.basis
+    channels, full = layout.slices(data), layout.slice_shape
+    shape, noises = tuple(n for n in full if n > 1) or (1,), [setting.noise] * len(channels)
     if isinstance(psf, str):  # still to be estimated
         psf = None
     if psf is not None:
@@ -85,7 +96,7 @@ def channel_problems(
         if noise.spectrum is not None and noise.spectrum.ndim != len(shape):
             raise ValueError(f"the noise's spectrum must have {len(shape)} axes, as the signal has")
         if np.ndim(noise.variance):
-            variances = checks.channels(np.asarray(noise.variance), setting.channel_axis)
+            variances = layout.slices(np.asarray(noise.variance))
             noises = [replace(noise, variance=each.reshape(shape)) for each in variances]
     problems = [
         Problem(
@@ -196,24 +207,30 @@ def system(A: Any, y: ArrayLike, options: dict[str, Any]) -> Problem:
 
 
 def run(
-    problems: list[Problem], method: str, options: dict[str, Any], channel_axis: int | None = None
+    problems: list[Problem], method: str, options: dict[str, Any], layout: Layout | None = None
 ) -> list[Result]:
     """Apply a method to each problem, emptying the list."""
     function = methods.load(method, methods.SPARSE)
     options = checks.options(options, function, method)
     each: list[dict[str, Any]] = [options] * len(problems)
     if "x0" in options:
-        starts = checks.starts(options["x0"], channel_axis, len(problems), problems[0].shape)
+        shape = problems[0].shape
+        starts = checks.starts(options["x0"], layout or Layout(shape, "", ()), shape)
         each = [options | {"x0": start} for start in starts]
-    results = []
-    while problems:  # each problem holds scratch space, which is let go as soon as it is solved
-        problem = problems.pop(0)
-        # A matrix's products, and other people's methods, are left to BLAS's threads.
-        is_ours = problem.matrix is None and checks.is_built_in(function)
-        with threads.for_problem(problem.y.size) if is_ours else nullcontext():
-            result = Result.checked(function(problem, **each.pop(0)), problem.shape)
+    # A matrix's products, and other people's methods, are left to BLAS's threads.
+    is_ours, size = problems[0].matrix is None and checks.is_built_in(function), problems[0].y.size
+    pending, can_go_on = dict(enumerate(problems)), "max_iter" in signature(function).parameters
+    problems.clear()  # each holds scratch space, which is let go as soon as it is solved
+
+    def solve(index: int) -> Result:
+        problem = pending.pop(index)
+        result = Result.checked(function(problem, **each[index]), problem.shape)
         stopped = ["It had not converged when it stopped; try a larger max_iter."] * (
-            result.converged is False and "max_iter" in signature(function).parameters
+            result.converged is False and can_go_on
         )
-        results.append(replace(result, method=method, warnings=result.warnings + stopped))
-    return results
+        return replace(result, method=method, warnings=result.warnings + stopped)
+
+    with threads.for_problem(size) if is_ours else nullcontext():
+        # Large slices share their own work among the threads, and a seeded chain keeps its order.
+        is_shared = is_ours and size < 2 * threads.LARGE and "rng" not in options
+        return threads.each(solve, list(pending)) if is_shared else [*map(solve, list(pending))]

@@ -1,15 +1,16 @@
 """The command line's grammar and help."""
 
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from bgpipe import __version__
+from bgpipe.measurements import options
 
 _FORMATS = """\
-Files go by their extension: PNG, TIFF, NPY, CSV/TSV/TXT, netCDF, MAT, WAV and FITS;
+Files go by their extension: PNG, TIFF, NPY, CSV/TSV/TXT, netCDF, MAT, WAV, FITS and NIfTI;
 JPEG and NPZ for input only. Outputs keep the input's units, and .nc holds the whole result."""
-_DTYPES = ("uint8", "uint16", "int16", "int32", "float32", "float64")
 
 
 def parse(argv: list[str]) -> dict[str, Any]:
@@ -60,16 +61,20 @@ def parse(argv: list[str]) -> dict[str, Any]:
         note=_FORMATS,
     )
     _files(deconvolve)
-    _blur(deconvolve)
+    _declared(deconvolve, options.WHICH_BLUR)
+    add = _declared(deconvolve, options.BLUR).add_argument
+    add("--save-psf", type=Path, metavar="FILE", help="write the PSF that was used")
+    _declared(deconvolve, options.OPTICS)
     _restoration(deconvolve)
 
     sense = command(
         "sense",
         "restore:sense",
-        "reconstruct an undersampled multi-coil MRI slice",
+        "reconstruct undersampled multi-coil MRI, slice by slice",
         "kspace.cfl -o image.cfl --plot",
         "kspace.npy --maps maps.npy --method wavelet_tv -o image.nc",
-        note="K-space is centred, and zero where not sampled. Files are CFL, NPY, MAT or netCDF.",
+        note="K-space is centred, and zero where not sampled.\n"
+        "Files are CFL, NPY, MAT, NIfTI or netCDF.",
     )
     _files(sense)
     _scan(sense)
@@ -106,55 +111,31 @@ def _files(parser: ArgumentParser) -> None:
         help="draw what happened (default FILE: OUT.plot.png)",
     )
     add("--json", action="store_true", help="print the summary as JSON")
-    add("--variable", metavar="NAME", help="which array or FITS extension, if there are several")
-    add("--max-samples", type=int, metavar="N", help="refuse larger inputs (default: 2^28)")
+    _declared(parser, options.FILE)
 
 
-def _blur(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("the blur")
-    which, add = group.add_mutually_exclusive_group(required=True), group.add_argument
-    which.add_argument(
-        "--psf",
-        help="a file with its kernel, centred at n // 2, or with a picture of a bead or a star; "
-        "or gaussian, exponential or pulse, to estimate it",
-    )
-    which.add_argument(
-        "--fwhm",
-        type=float,
-        nargs="+",
-        metavar="PIXELS",
-        help="a Gaussian of this width, or of one for each axis",
-    )
-    which.add_argument(
-        "--optics", choices=("widefield", "confocal"), help="a microscope; see below"
-    )
-    which.add_argument(
-        "--eta", type=float, metavar="VARIANCE", help="a Gaussian of this variance, in pixels²"
-    )
-    add("--psf-variable", metavar="NAME", help="which array, extension or column of the PSF's file")
-    add("--raw-psf", action="store_true", help="use a picture as it is, and do not prepare it")
-    add("--causal", action="store_true", help="the PSF's first sample is the response at no delay")
-    add("--normalize-psf", action="store_true", help="scale the PSF to sum to 1")
-    add("--flip-psf", action="store_true", help="reverse the PSF, if it is a correlation kernel")
-    add("--boundary", choices=("unknown", "periodic"), help="outside the frame (default: unknown)")
-    add("--save-psf", type=Path, metavar="FILE", help="write the PSF that was used")
-    add(
-        "--nonnegative",
-        action=BooleanOptionalAction,
-        help="keep the result above its dark level (default: unless the data are signed)",
-    )
+def _declared(parser: ArgumentParser, title: str) -> Any:
+    """Add one group of the options that the configuration shares, and return it."""
+    group: Any = parser.add_argument_group(title)
+    if title == options.WHICH_BLUR:
+        group = group.add_mutually_exclusive_group(required=True)
+    for option in fields(options.Options):
+        if (about := option.metadata)["group"] == title:
+            flags = filter(None, [f"--{option.name.replace('_', '-')}", about.get("alias")])
+            named = {"metavar": about["metavar"]} if about["metavar"] else {}
+            group.add_argument(*flags, help=about["help"], **named, **_parsing(option))
+    return group
 
-    add = parser.add_argument_group("for --optics").add_argument
-    add("--na", type=float, help="the objective's numerical aperture")
-    add("--wavelength", type=float, metavar="NM", help="of the emitted light")
-    add("--refractive-index", type=float, metavar="N", help="default: air, water or oil, by --na")
-    add(
-        "--pixel-size",
-        type=float,
-        nargs="+",
-        metavar="MICRONS",
-        help="one, or one for each axis (default: from a TIFF)",
-    )
+
+def _parsing(option: Field[Any]) -> dict[str, Any]:
+    kind, *others = options.alternatives(option)
+    if kind is bool:
+        return {"action": "store_true" if option.default is False else BooleanOptionalAction}
+    if get_origin(kind) is tuple:
+        return {"action": "append"} if get_args(kind)[0] is str else {"type": float, "nargs": "+"}
+    if get_origin(kind) is Literal:
+        return {} if others else {"choices": get_args(kind)}
+    return {"type": kind}
 
 
 def _scan(parser: ArgumentParser) -> None:
@@ -162,44 +143,17 @@ def _scan(parser: ArgumentParser) -> None:
     add("--maps", type=Path, help="coil sensitivities (default: from the calibration block)")
     add("--maps-variable", metavar="NAME", help="which array of the maps' file")
     add("--noise-cov", type=Path, metavar="FILE", help="the coils' noise covariance, if known")
-    add("--coil-axis", type=int, metavar="AXIS", help="default: 3 in CFL, else the shortest")
+    add("--coil-axis", type=int, metavar="AXIS", help="default: 3 in CFL, else from the data")
+    add(
+        "--magnitude", action="store_true", help="write the image's modulus, which any format holds"
+    )
     add("--method", help="auto (default), ml, tikhonov, tv, wavelet or wavelet_tv")
     add("--max-iter", type=int, metavar="N", help="the most iterations")
 
 
 def _restoration(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("the data").add_argument
-    add(
-        "--channel-axis",
-        "--axis",
-        type=int,
-        metavar="AXIS",
-        help="the axis of colours, or of a batch",
-    )
-    add(
-        "--column",
-        action="append",
-        metavar="NAME",
-        help="a table's signal, by heading or number from 1; repeat it, or say 'all'",
-    )
-    add("--mask", type=Path, metavar="FILE", help="not zero where a sample is bad; NaNs are too")
-    add("--fill", action="store_true", help="estimate those samples, in place of writing NaN")
-    add("--matrix", action="store_true", help="read a table as one image")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="a table's decimal mark, if in doubt")
-    add("--dtype", choices=_DTYPES, metavar="TYPE", help=f"the type to store: {', '.join(_DTYPES)}")
-
-    add = parser.add_argument_group("the method (the defaults need no tuning)").add_argument
-    add("--method", help="auto (default), em, mmap, iht, fista, mcmc or module:function")
-    add(
-        "--basis",
-        help="auto (default), identity for spikes, image, stationary or learned, or a wavelet",
-    )
-    add("--levels", type=int, metavar="N", help="a wavelet's depth")
-    add(
-        "--noise",
-        choices=("auto", "white"),
-        help="fit shot noise, correlation and clipping (default), or not",
-    )
+    _declared(parser, options.DATA)
+    add = _declared(parser, options.METHOD).add_argument
     add("--var-e", type=float, metavar="VARIANCE", help="the noise's variance, if it is known")
     add("--lam", type=float, metavar="LAMBDA", help="the weight of iht and fista")
     add("--max-iter", type=int, metavar="N", help="the most iterations")

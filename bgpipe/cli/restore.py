@@ -93,6 +93,9 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
         lines["mismatch"] = (
             f"inexact PSF; allowed for {_span(params['mismatch'], '.0f')}× the noise variance"
         )
+    if summary.get("batch", {}).get("axes"):
+        counts = zip(summary["batch"]["shape"], summary["batch"]["axes"], strict=True)
+        lines["slices"] = " × ".join(f"{count} along {axis}" for count, axis in counts)
     if summary.get("missing"):
         lines["missing"] = f"{summary['missing']} samples, " + (
             "estimated" if summary["filled"] else "left as NaN (see --fill)"
@@ -104,6 +107,11 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
     lines["wrote"] += (
         f", rounded, {summary['clipped']} values clipped)" if "int" in summary["dtype"] else ")"
     )
+    if summary.get("scale", 1) != 1:
+        lines["scale"] = (
+            f"stored values are {summary['scale']:.6g} times the input's, "
+            "to suit the type's full scale"
+        )
     if summary["warnings"]:
         lines["warning"] = _BREAK.join(summary["warnings"])
     if plot:
@@ -114,4 +122,6 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
 
 def _span(values: Any, spec: str) -> str:
     """Show one value, or the range over channels."""
-    return " to ".join(dict.fromkeys(format(v, spec) for v in (np.min(values), np.max(values))))
+    return " to ".join(
+        dict.fromkeys(format(v, spec) for v in (np.nanmin(values), np.nanmax(values)))
+    )

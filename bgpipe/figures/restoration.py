@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from math import prod
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
 
+from bgpipe.api.axes import Layout
 from bgpipe.figures import noise_plots, style
 from bgpipe.files import Measurement
 from bgpipe.fitting import gaps
@@ -32,12 +34,14 @@ _PROGRESS = {
 
 def overview(source: Measurement, result: Result, boundary: str, show_psf: bool = False) -> Figure:
     """Draw the figure of ``--plot``. The residual should look like noise."""
-    axis = result.channel_axis
-    y, x = (a[None] if axis is None else np.moveaxis(a, axis, 0) for a in (source.data, result.x))
-    y, x = (a.reshape(len(a), *([n for n in a.shape[1:] if n > 1] or [1])) for a in (y, x))
-    count = len(y)
-    if y.ndim > 2:
-        y, x = y[:_MAX_ROWS], x[:_MAX_ROWS]
+    layout = Layout(result.x.shape, source.axes, result.batch_axes)
+    count, shape = prod(layout.batch_shape), [n for n in layout.slice_shape if n > 1] or [1]
+
+    def shown(values: NDArray) -> NDArray:
+        slices = np.array(layout.slices(values)[: _MAX_ROWS if len(shape) > 1 else None])
+        return slices.reshape(len(slices), *shape)
+
+    y, x = shown(source.data), shown(result.x)
     psf = result.psf
     is_each = psf is not None and psf.ndim > 1 and psf.squeeze().ndim == y.ndim  # one to a channel
     kernels: list = list(psf) if psf is not None and is_each else [psf] * count
@@ -45,9 +49,7 @@ def overview(source: Measurement, result: Result, boundary: str, show_psf: bool 
     residual = y - np.array([_blurred(*pair, boundary) for pair in zip(x, kernels, strict=False)])
     if psf is not None and "baseline" in result.params:  # a band-pass PSF cannot put it back
         if np.shape(result.baseline) == result.x.shape and not sharp_constant(1.0, psf):
-            residual -= np.moveaxis(result.baseline, axis or 0, 0).reshape(count, *y.shape[1:])[
-                : len(y)
-            ]
+            residual -= shown(result.baseline)
         residual -= np.nanmean(residual, axis=tuple(range(1, residual.ndim)), keepdims=True)
     panels = {
         "input": y,
@@ -73,7 +75,7 @@ def overview(source: Measurement, result: Result, boundary: str, show_psf: bool 
                 k: v[index] if v.ndim == 3 else v[index, v.shape[1] // 2] for k, v in panels.items()
             }
             _draw_pictures(axes, planes, same_scale)
-            parts = [f"channel {index} of {count}"] * (count > 1) + ["middle slice"] * (y.ndim == 4)
+            parts = [f"{index + 1} of {count}"] * (count > 1) + ["middle slice"] * (y.ndim == 4)
             axes[0].set_ylabel(", ".join(parts))
 
     if show_psf:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
-from bgpipe.files import arrays, bart, pictures, tables
+from bgpipe.files import arrays, bart, fits, netcdf, nifti, pictures, sound, tables, tiff
 from bgpipe.files.measurement import Measurement, Selection, TooManySamples
+from bgpipe.files.table_output import write_table
+from bgpipe.limits import extension_of
 
 __all__ = ["Measurement", "Selection", "count_samples", "format_of", "read"]
 
@@ -22,30 +24,37 @@ class Format(NamedTuple):
 
 
 def _table(delimiter: str) -> Format:
-    return Format("table", tables.read_table, partial(tables.write_table, delimiter=delimiter))
+    return Format("table", tables.read_table, partial(write_table, delimiter=delimiter))
 
 
 FORMATS = {
     ".png": Format("png", pictures.read_png, pictures.write_png),
-    **dict.fromkeys((".tif", ".tiff"), Format("tiff", pictures.read_tiff, pictures.write_tiff)),
+    **dict.fromkeys((".tif", ".tiff"), Format("tiff", tiff.read, tiff.write)),
+    **dict.fromkeys(
+        (".ome.tif", ".ome.tiff"), Format("tiff", tiff.read, partial(tiff.write, is_ome=True))
+    ),
     **dict.fromkeys((".jpg", ".jpeg"), Format("jpeg", pictures.read_jpeg)),
     ".npy": Format("npy", arrays.read_npy, arrays.write_npy),
     ".npz": Format("npz", arrays.read_npz),
     ".csv": _table(","),
     **dict.fromkeys((".tsv", ".txt"), _table("\t")),
-    **dict.fromkeys((".nc", ".nc4"), Format("netcdf", arrays.read_netcdf)),
+    **dict.fromkeys((".nc", ".nc4"), Format("netcdf", netcdf.read)),
     ".cfl": Format("cfl", bart.read_cfl, bart.write_cfl),
     ".mat": Format("mat", arrays.read_mat, arrays.write_mat),
-    ".wav": Format("wav", arrays.read_wav, arrays.write_wav),
-    **dict.fromkeys((".fits", ".fit", ".fts"), Format("fits", arrays.read_fits, arrays.write_fits)),
+    ".wav": Format("wav", sound.read, sound.write),
+    **dict.fromkeys((".fits", ".fit", ".fts"), Format("fits", fits.read, fits.write)),
+    ".fits.gz": Format("fits", fits.read, partial(fits.write, packing="gz")),
+    ".fits.fz": Format("fits", fits.read, partial(fits.write, packing="fz")),
+    ".nii": Format("nifti", nifti.read, nifti.write),
+    ".nii.gz": Format("nifti", nifti.read, partial(nifti.write, is_packed=True)),
 }
 
 
 def format_of(path: Path) -> Format:
     """Return the format that a file's extension names, in any letter case."""
-    if path.suffix.lower() not in FORMATS:
+    if (extension := extension_of(path).lower()) not in FORMATS:
         raise ValueError(f"{path}: the extension must be one of {' '.join(FORMATS)}")
-    return FORMATS[path.suffix.lower()]
+    return FORMATS[extension]
 
 
 def read(path: Path, selection: Selection | None = None) -> Measurement:
@@ -65,7 +74,7 @@ def read(path: Path, selection: Selection | None = None) -> Measurement:
 
 def count_samples(path: Path, variable: str | None = None) -> int:
     """Return about how many samples a file holds, from its header or else from its size."""
-    kind = FORMATS.get(path.suffix.lower())
+    kind = FORMATS.get(extension_of(path).lower())
     try:
         if kind and kind.name not in ("table", "wav"):  # their readers know only a lower bound
             kind.read(path, Selection(variable, max_samples=0))

@@ -1,16 +1,16 @@
-"""Formats that hold arrays of numbers: NumPy, MATLAB, FITS, netCDF and WAV."""
+"""Formats that hold plain arrays: NumPy's and MATLAB's."""
 
-import warnings
 import zipfile
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.atomic import CheckedFile
 from bgpipe.files.measurement import Measurement, Selection
-
-_DEFAULT_RATE = 44_100
 
 
 def read_npy(path: Path, selection: Selection) -> Measurement:
@@ -38,28 +38,53 @@ def _npy_shape(file: IO[bytes]) -> tuple[int, ...]:
 
 def write_npy(path: Path, values: NDArray, like: Measurement) -> None:
     """Write a NumPy array."""
-    with path.open("wb") as file:
+    with CheckedFile(path) as file:
         np.save(file, values)
 
 
 def read_mat(path: Path, selection: Selection) -> Measurement:
-    """Read one variable of a MATLAB file."""
+    """Read one variable of a MATLAB file. A struct's field is named as in ``scan.image``."""
     from scipy import io
 
-    if io.matlab.matfile_version(path)[0] < 2:
-        text = ("char", "cell", "struct", "object", "function", "sparse")
-        name = selection.pick({n: shape for n, shape, kind in io.whosmat(path) if kind not in text})
-        return Measurement(io.loadmat(path, variable_names=[name])[name], "mat", names=(name,))
+    if io.matlab.matfile_version(path)[0] == 2:
+        return _read_hdf5_mat(path, selection)
+    listed, text = io.whosmat(path), ("char", "cell", "struct", "object", "function", "sparse")
+    shapes = {name: shape for name, shape, kind in listed if kind not in text}
+    fields: dict[str, NDArray] = {}
+    structs = [name for name, _, kind in listed if kind == "struct"]
+    if structs and selection.variable not in shapes:  # fields are listed only by loading them
+        selection.admit([path.stat().st_size // 16])
+        loaded = io.loadmat(path, variable_names=structs)
+        fields = dict(pair for name in structs for pair in _fields(name, loaded[name]))
+    name = selection.pick(shapes | {name: values.shape for name, values in fields.items()})
+    values = fields[name] if name in fields else io.loadmat(path, variable_names=[name])[name]
+    return Measurement(values, "mat", names=(name,))
+
+
+def _fields(name: str, value: Any) -> Iterator[tuple[str, NDArray]]:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "buifc":
+        yield name, value
+    elif isinstance(value, np.ndarray):
+        for field, (index, record) in product(value.dtype.names or (), enumerate(value.flat, 1)):
+            yield from _fields(f"{name}{f'({index})' * (value.size > 1)}.{field}", record[field])
+
+
+def _read_hdf5_mat(path: Path, selection: Selection) -> Measurement:
+    """Read version 7.3, which is HDF5 with the axes reversed."""
     import h5py
 
-    with h5py.File(path) as file:  # version 7.3 is HDF5, with the axes reversed
-        numeric = {
-            name: item.shape[::-1]
-            for name, item in file.items()
-            if isinstance(item, h5py.Dataset)
-            and item.attrs.get("MATLAB_class") not in (b"char", b"cell")
-        }
-        values = file[name := selection.pick(numeric)][()].T
+    shapes = {}
+
+    def note(name: str, item: Any) -> None:
+        is_text = item.attrs.get("MATLAB_class") in (b"char", b"cell")
+        if isinstance(item, h5py.Dataset) and not (
+            is_text or item.dtype == object or name[0] == "#"
+        ):
+            shapes[name.replace("/", ".")] = item.shape[::-1]
+
+    with h5py.File(path) as file:
+        file.visititems(note)
+        values = file[(name := selection.pick(shapes)).replace(".", "/")][()].T
     values = values["real"] + 1j * values["imag"] if values.dtype.names else values
     return Measurement(values, "mat", names=(name,))
 
@@ -68,78 +93,7 @@ def write_mat(path: Path, values: NDArray, like: Measurement) -> None:
     """Write a MATLAB file, under the input's variable name if it had one."""
     from scipy import io
 
-    io.savemat(path, {like.names[0] if like.kind == "mat" else "x": values}, appendmat=False)
-
-
-def read_fits(path: Path, selection: Selection) -> Measurement:
-    """Read one image of a FITS file, by its extension's name or number."""
-    from astropy.io import fits
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        with fits.open(path, memmap=False) as file:
-            labels = [hdu.name for hdu in file]
-            by_number = (selection.variable or "").isdigit()
-            images = {
-                hdu.name
-                if labels.count(hdu.name) == 1 and hdu.name and not by_number
-                else str(index): hdu
-                for index, hdu in enumerate(file)
-                if hdu.is_image and hdu.shape
-            }
-            hdu = images[selection.pick({name: hdu.shape for name, hdu in images.items()})]
-            return Measurement(np.array(hdu.data), "fits", extras={"header": hdu.header.copy()})
-
-
-def write_fits(path: Path, values: NDArray, like: Measurement) -> None:
-    """Write a FITS image, with the input's header if it had one."""
-    from astropy.io import fits
-
-    header = like.extras.get("header", fits.Header()).copy()
-    for stale in ("BSCALE", "BZERO", "BLANK", "CHECKSUM", "DATASUM", "DATAMIN", "DATAMAX"):
-        header.remove(stale, ignore_missing=True)
-    fits.PrimaryHDU(values, header).writeto(path, output_verify="silentfix+ignore")
-
-
-def read_netcdf(path: Path, selection: Selection) -> Measurement:
-    """Read one variable of a netCDF file; of a result of bgpipe's, the signal."""
-    import xarray as xr
-
-    options: dict[str, Any] = {"decode_times": False, "create_default_indexes": False}
-    with xr.open_dataset(path, engine="netcdf4", auto_complex=True, **options) as file:
-        names = ["x"] if "basis" in file.attrs and "x" in file and not selection.variable else file
-        numeric = {str(n): file[n].shape for n in names if file[n].dtype.kind in "buifc"}
-        array = file[name := selection.pick(numeric)].load()
-        # The classic format has no length check: what is cut off reads as zeros.
-        stored = sum(
-            v.size * np.dtype(v.encoding["dtype"]).itemsize
-            for v in file.variables.values()
-            if v.dtype.kind in "uif"
-        )
-    with path.open("rb") as raw:
-        if raw.read(3) == b"CDF" and path.stat().st_size < stored:
-            raise ValueError("it is cut short")
-    time = array[array.dims[0]].values if array.dims[0] in array.coords else None
-    return Measurement(array.values, "netcdf", names=(name,), time=time, extras={"labelled": array})
-
-
-def read_wav(path: Path, selection: Selection) -> Measurement:
-    """Read a sound, with its channels along the last axis."""
-    from scipy.io import wavfile
-
-    selection.admit([path.stat().st_size // 8])  # no sample is wider
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of chunks that hold no sound
-        warnings.filterwarnings("error", "Reached EOF")
-        rate, samples = wavfile.read(path)
-    selection.admit(samples.shape)
-    time, axis = np.arange(len(samples)) / rate, 1 if samples.ndim == 2 else None
-    return Measurement(samples, "wav", axis, time=time, extras={"rate": rate})
-
-
-def write_wav(path: Path, values: NDArray, like: Measurement) -> None:
-    """Write a sound, at the input's rate if it had one."""
-    from scipy.io import wavfile
-
-    samples = values.T if like.channel_axis == 0 else values
-    wavfile.write(path, like.extras.get("rate", _DEFAULT_RATE), samples.squeeze())
+    contents: Any = values
+    for name in reversed(like.names[0].split(".") if like.kind == "mat" else ["x"]):
+        contents = {name.partition("(")[0]: contents}
+    io.savemat(path, contents, appendmat=False, long_field_names=True)

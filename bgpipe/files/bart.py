@@ -28,7 +28,7 @@ def read_cfl(path: Path, selection: Selection) -> Measurement:
 
 def write_cfl(path: Path, values: NDArray, like: Measurement) -> None:
     """Write the samples; `header_text` describes them."""
-    values.astype("<c8").ravel("F").tofile(path)
+    path.write_bytes(values.astype("<c8").tobytes("F"))
 
 
 def header_text(values: NDArray, like: Measurement) -> str:

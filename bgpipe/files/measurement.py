@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-MAX_SAMPLES = 2**28
+from bgpipe.limits import MAX_SAMPLES
 
 
 class TooManySamples(ValueError):
@@ -31,28 +31,37 @@ class Measurement:
         The samples, in the file's own type.
     kind : str
         The file's format.
-    channel_axis : int or None
-        The axis of colours, sound channels or chosen columns.
+    axes : str
+        A letter for each axis, as tifffile gives them; empty if the file does not say.
     alpha : numpy.ndarray or None
         Opacity, which is carried over and not restored.
     names : tuple of str
         The signals' headings, or the variable's name.
-    beside : dict of list of str
-        A table's coordinate and text columns, by heading.
     time : numpy.ndarray or None
         The coordinate of the first axis, if the file has one.
+    rows : numpy.ndarray or None
+        Where a table's time skips samples, the places in `data` of the rows that it has.
+    spacing : dict
+        The step along each axis that has one, by its letter. It is in µm if `is_in_microns`.
     extras : dict
-        What only the same format keeps: a FITS header, a sampling rate, netCDF labels.
+        What only some formats keep, such as a header, a colour profile or a table's other columns.
     """
 
     data: NDArray
     kind: str
-    channel_axis: int | None = None
+    axes: str = ""
     alpha: NDArray | None = None
     names: tuple[str, ...] = ()
-    beside: dict[str, list[str]] = field(default_factory=dict)
     time: NDArray | None = None
+    rows: NDArray | None = None
+    spacing: dict[str, float] = field(default_factory=dict)
+    is_in_microns: bool = False
     extras: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def channel_axis(self) -> int | None:
+        """The axis of colours, sound channels or chosen columns."""
+        return next((self.axes.index(letter) for letter in "SC" if letter in self.axes), None)
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,7 @@ class Selection:
     matrix: bool = False
     decimal: str | None = None
     max_samples: int = MAX_SAMPLES
+    header: bool | None = None
     flag: str = "--variable"  # the option that a message should name
 
     def admit(self, shape: Collection[int]) -> None:

@@ -44,11 +44,10 @@ class Column:
     @cached_property
     def numbers(self) -> NDArray:
         """The cells as finite numbers; an error says how many are not and where."""
-        with suppress(ValueError):
-            if np.isfinite(values := np.array(self.cells, float)).all():
-                return values
+        if (values := _finite(self.cells)) is not None:
+            return values
         bad = [
-            (n, cell) for n, cell in zip(self.lines, self.cells, strict=True) if not _finite(cell)
+            pair for pair in zip(self.lines, self.cells, strict=True) if _finite(pair[1]) is None
         ]
         places = ", ".join(f"{cell!r} on line {line}" for line, cell in bad[:3])
         raise ValueError(
@@ -56,7 +55,7 @@ class Column:
         )
 
 
-def parse(path: Path, decimal: str | None) -> list[Column]:
+def parse(path: Path, decimal: str | None, header: bool | None) -> list[Column]:
     """Return a table's columns, skipping any title, comments and blank rows."""
     raw = path.read_bytes()
     # Any Unicode form is read; in another encoding only a heading's accents are lost.
@@ -72,6 +71,11 @@ def parse(path: Path, decimal: str | None) -> list[Column]:
 
     width = max(map(len, sample))
     start = _first_data_row([cells for _, cells in rows], numeric, width)
+    is_counting = rows[start][1] == [*map(str, range(width))]  # as pandas names its columns
+    is_float = len(body) > 1 and all("." in cell for cells in body[1:_SAMPLE] for cell in cells)
+    if header is None and is_counting and is_float and rows[start][1] is body[0]:
+        raise ValueError("its first row may be headings or data; pass --header or --no-header")
+    start += bool(header) and rows[start][1] is body[0]
     data = [(line, cells) for line, cells in rows[start:] if not _COMMENT.match(cells[0])]
     for line, cells in data:
         if len(cells) > width:
@@ -127,17 +131,13 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
         re.sub(" +", " ", re.sub('"[^"]*"', "q", line))
         for line in body[:: max(1, len(body) // _SAMPLE)]
     )
-    heading = next((line for line in lines[:1] if not re.search(r"\d", line)), None)
-    lone_comma = all(
-        re.fullmatch(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?", line) for line in body[:_SAMPLE]
-    )
+    words = [line for line in lines[:20] if not re.search(r"\d", line) and line[0] != "#"]
+    pairs = [re.fullmatch(r"([-+]?\d+)(,\d+([eE][-+]?\d+)?)?", line) for line in body[:_SAMPLE]]
+    counts = all(pairs) and {*np.diff([int(pair[1]) for pair in pairs if pair])} == {1}
     # One column with decimal commas: it has one heading, or zeros that no integer would have.
-    one_column = lone_comma and (
+    one_column = all(pairs) and (
         bool(re.search(r",0\d|^-0,", sample, re.MULTILINE))
-        or (
-            heading is not None
-            and not any("," in line and not re.search(r"\d", line) for line in lines[:20])
-        )
+        or (words[:1] == lines[:1] and not counts and not any("," in line for line in words))
     )
     spaced = (
         re.fullmatch(r"([-+]?\d+,[\deE+-]+ ?){2,}", sample.partition("\n")[0]) and " " in sample
@@ -157,8 +157,7 @@ def _headings(preamble: list[list[str]], width: int) -> list[str]:
     return named[-1] if named else [""] * width
 
 
-def _finite(cell: str) -> bool:
-    try:
-        return bool(np.isfinite(float(cell)))
-    except ValueError:
-        return False
+def _finite(cells: list[str] | str) -> NDArray | None:
+    with suppress(ValueError):
+        return values if np.isfinite(values := np.array(cells, float)).all() else None
+    return None

@@ -54,9 +54,8 @@ def _prefers_spikes(problem: Problem) -> bool:
         return False
     # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
     steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
-    return noise.spectrum is None and not (
-        steps.size and 0.7 * noise.gain < steps.min() < 1.4 * noise.gain
-    )
+    gain = noise.gain or np.mean(noise.variance) / (y.mean() - y.min())  # were the noise all shot
+    return noise.spectrum is None and not (steps.size and 0.7 * gain < steps.min() < 1.4 * gain)
 
 
 def _are_points(problem: Problem, noise: Noise) -> bool:

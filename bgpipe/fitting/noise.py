@@ -50,7 +50,9 @@ def fit_noise(y: NDArray, psf: NDArray | None = None, white: bool = False) -> No
     # noise, so one that is clearly lower is the truer.
     some = small.samples[:: 1 + len(small.samples) // 128]
     steps = _between_neighbours(some[some.any(axis=1)].reshape(-1, *small.shape))
-    return Noise(min([level, *(v for v in (steps, _between_lines(y)) if 0 < _CLEARLY * v < level)]))
+    # A median of zero, but for rounding, only says that most samples are tied, as small counts are.
+    lower = (v for v in (steps, _between_lines(y)) if 1e-20 * level < v < level / _CLEARLY)
+    return Noise(min([level, *lower]))
 
 
 def fit_correlated(

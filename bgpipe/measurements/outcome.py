@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bgpipe.files import output
+from bgpipe.files import Measurement, output
+from bgpipe.files.encoding import Encoding
 from bgpipe.model.result import Result
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
+_HARMFUL = 0.15
 
 
 def check_places(target: Path, plot: Path | None, *sources: Path | None) -> None:
@@ -35,3 +37,18 @@ def summarise(source: Path, target: Path, result: Result, seconds: float) -> dic
         "n_iter": int(result.n_iter),
         "seconds": round(seconds, 3),
     }
+
+
+def store(
+    summary: dict[str, Any], target: Path, result: Result, like: Measurement, encoding: Encoding
+) -> dict[str, Any]:
+    """Write the result, and return the summary with what storing did to it."""
+    clipped, said = output.write(target, result, like, encoding), summary["warnings"]
+    if (harm := encoding.harm(result.x)) > _HARMFUL:
+        said = [
+            *said,
+            f"Storing it as {encoding.dtype.name} changed the result by {harm:.0%} of its "
+            "standard deviation. Write floats to keep it whole.",
+        ]
+    stored = {"dtype": encoding.dtype.name, "scale": encoding.scale, "clipped": clipped}
+    return summary | stored | {"warnings": said}

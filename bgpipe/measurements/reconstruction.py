@@ -6,13 +6,17 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bgpipe import files
 from bgpipe.api import functions as api
 from bgpipe.files import Measurement, Selection, output
-from bgpipe.files.measurement import MAX_SAMPLES
-from bgpipe.measurements.outcome import check_places, summarise
+from bgpipe.files.encoding import Encoding
+from bgpipe.limits import MAX_SAMPLES
+from bgpipe.measurements.kspace import Scans
+from bgpipe.measurements.outcome import check_places, store, summarise
+from bgpipe.model.result import Result
+
+_SECOND_SET = "Only the first set of maps was used, so whatever folds over the field of view stays."
 
 
 def reconstruct(
@@ -25,6 +29,7 @@ def reconstruct(
     variable: str | None = None,
     maps_variable: str | None = None,
     coil_axis: int | None = None,
+    magnitude: bool = False,
     max_samples: int = MAX_SAMPLES,
     **options: Any,
 ) -> dict[str, Any]:
@@ -32,47 +37,55 @@ def reconstruct(
     check_places(target, plot, input, maps, noise_cov)
     selection = Selection(variable, matrix=True, max_samples=max_samples)
     source = files.read(input, selection)
-    kspace = _by_coil(source, coil_axis, input)
-    like = replace(source, data=kspace[0].astype(complex), names=("image",))
-    if source.kind == "cfl":  # BART's tools expect the image on the axes that k-space had
-        dims = [1 if axis == 3 else n for axis, n in enumerate(source.data.shape)]
-        like = replace(like, extras={"dims": dims})
+    scans = Scans.of(source, coil_axis, input)
+    kspace, batch = scans.slices(scans.kspace), scans.batch
+    shape = [n for n in scans.image_shape if n > 1]
+    # The image keeps k-space's axes, where BART's tools expect it, and a NIfTI file's affine.
+    extras = source.extras | {"dims": scans.image_shape[: source.data.ndim]}
+    like = Measurement(
+        np.zeros(shape, "f4" if magnitude else complex),
+        source.kind,
+        names=("image",),
+        extras=extras,
+    )
+    if source.kind not in ("cfl", "nifti"):
+        like = replace(like, extras={})
     output.check_format(target, like, None)
+    each_maps, has_second_set = [None] * len(kspace), False
     if maps is not None:
         found = files.read(maps, replace(selection, variable=maps_variable, flag="--maps-variable"))
-        options["maps"] = _by_coil(found, coil_axis, maps)
+        each_maps, has_second_set = scans.maps(found, maps)  # type: ignore[assignment]
     if noise_cov is not None:
         options["noise_cov"] = np.atleast_2d(
             files.read(noise_cov, replace(selection, variable=None)).data.squeeze()
         )
 
     started = perf_counter()
-    result = api.sense(kspace, **options)
+    is_seen = [
+        len(kspace) == 1 or (k.any() and (m is None or m.any()))
+        for k, m in zip(kspace, each_maps, strict=True)
+    ]
+    if not any(is_seen):
+        raise ValueError(f"{input} or its maps are all zero")
+    solved = {
+        k: api.sense(kspace[k], each_maps[k], **options) for k in np.flatnonzero(is_seen).tolist()
+    }
+    middle = list(solved)[len(solved) // 2]
+    blank = replace(
+        solved[middle],
+        x=np.zeros_like(solved[middle].x),
+        params=dict.fromkeys(solved[middle].params, np.nan),
+    )
+    results = [solved.get(k, blank) for k in range(len(kspace))]
+    result = Result.stacked(results, batch, tuple(shape[a] for a in batch)) if batch else results[0]
+    result.warnings += [_SECOND_SET] * has_second_set
     summary = summarise(input, target, result, perf_counter() - started)
-    output.write(target, result, like)
+    if magnitude:
+        result = replace(result, x=np.abs(result.x))
+        like = replace(like, data=result.x.astype("f4"))
+    summary = store(summary, target, result, like, Encoding.of(files.format_of(target).name, like))
     if plot:
         from bgpipe.figures import draw, restoration
 
-        draw.render(lambda: restoration.reconstruction(kspace, result), plot)
-    return summary | {"dtype": "complex", "clipped": 0}
-
-
-def _by_coil(source: Measurement, axis: int | None, path: Path) -> NDArray:
-    """Return (coil, y, x). BART keeps coils on axis 3; elsewhere they are on the shortest axis."""
-    data = source.data
-    long = [a for a, n in enumerate(data.shape) if n > 1]
-    if axis is None and source.kind == "cfl":
-        data, axis = data.reshape(data.shape + (1,) * (4 - data.ndim)), 3
-    elif axis is None and len(long) == 3:
-        axis = min(long, key=data.shape.__getitem__)
-    elif axis is None:
-        data, axis = data[None], 0
-    if not -data.ndim <= axis < data.ndim:
-        raise ValueError(f"--coil-axis {axis} does not suit {path}, of shape {data.shape}")
-    data = np.moveaxis(data, axis, 0)
-    plane = [n for n in data.shape[1:] if n > 1]
-    if len(plane) != 2:
-        raise ValueError(
-            f"{path} must hold one 2-D slice for each coil; its shape is {source.data.shape}"
-        )
-    return data.reshape(len(data), *plane)
+        draw.render(lambda: restoration.reconstruction(kspace[middle], solved[middle]), plot)
+    return summary

@@ -42,9 +42,9 @@ class Result:
         Each coefficient's posterior probability of being non-zero, and its standard deviation.
     method, basis : str
         What was used.
-    channel_axis : int or None
-        The axis of `x` whose slices were restored one by one. Each of `params` then has a value for
-        each slice, and each of `history` a row, padded with NaN.
+    channel_axis : int, tuple of int or None
+        The axis of `x`, or the axes, whose slices were restored one by one. Each of `params` then
+        has a value for each slice, and each of `history` a row, padded with NaN.
     labels : dict
         The ``dims``, ``coords`` and ``attrs`` of an input that was a DataArray.
     noise : Noise, list of Noise or None
@@ -68,7 +68,7 @@ class Result:
     std: NDArray | None = None
     method: str = ""
     basis: str = ""
-    channel_axis: int | None = None
+    channel_axis: int | tuple[int, ...] | None = None
     labels: dict[str, Any] = field(default_factory=dict)
     noise: Any = None
     psf: NDArray | None = None
@@ -79,6 +79,12 @@ class Result:
     def model(self) -> str:
         """The basis, in words."""
         return _MODELS.get(self.basis, self.basis)
+
+    @property
+    def batch_axes(self) -> tuple[int, ...]:
+        """`channel_axis`, as a tuple."""
+        axis = self.channel_axis
+        return axis if isinstance(axis, tuple) else () if axis is None else (axis,)
 
     @property
     def status(self) -> str:
@@ -103,19 +109,26 @@ class Result:
         return result
 
     @staticmethod
-    def stacked(results: "list[Result]", axis: int) -> "Result":
-        """Join the results of several channels."""
-        first = results[0]
+    def stacked(
+        results: "list[Result]", axes: tuple[int, ...], counts: tuple[int, ...]
+    ) -> "Result":
+        """Join the results of so many slices along each of these axes; the last changes fastest."""
+        first, ndim = results[0], results[0].x.ndim + len(axes)
+
+        def batched(values: Any) -> NDArray:
+            return np.reshape(values, counts + np.shape(values[0]))
+
+        def placed(values: Any) -> NDArray:  # from the end, since a frame's bases come first
+            moved = np.moveaxis(batched(values), range(len(axes)), [a - ndim for a in axes])
+            return np.ascontiguousarray(moved)
+
         arrays: dict[str, Any] = {
-            name: np.stack([getattr(result, name) for result in results], axis - first.x.ndim - 1)
+            name: placed([getattr(result, name) for result in results])
             for name in first._arrays().keys() - {"baseline"}
         }
         if first.baseline is not None:
-            levels = [result.baseline for result in results]
-            if any(map(np.ndim, levels)):
-                arrays["baseline"] = np.stack(np.broadcast_arrays(*levels), axis)
-            else:
-                arrays["baseline"] = np.array(levels)
+            levels = np.broadcast_arrays(*(result.baseline for result in results))
+            arrays["baseline"] = placed(levels) if levels[0].ndim else batched(levels)
         longest = max((len(row) for r in results for row in r.history.values()), default=0)
         history: dict[str, NDArray] = {}
         for channel, result in enumerate(results):
@@ -138,11 +151,11 @@ class Result:
             ],
             method=first.method,
             basis=mode(result.basis for result in results),
-            params={name: np.array([r.params[name] for r in results]) for name in first.params},
+            params={name: batched([r.params[name] for r in results]) for name in first.params},
             converged=None if states == {None} else False not in states,
             n_iter=max(result.n_iter for result in results),
-            history=history,
-            channel_axis=axis,
+            history={name: batched(rows) for name, rows in history.items()},
+            channel_axis=axes if len(axes) > 1 else axes[0],
             **arrays,
         )
 
@@ -188,13 +201,17 @@ class Result:
         import xarray as xr
 
         axes = range(self.x.ndim)
-        names = ["channel" if axis == self.channel_axis else f"dim_{axis}" for axis in axes]
+        names = ["channel" if (axis,) == self.batch_axes else f"dim_{axis}" for axis in axes]
         signal = xr.DataArray(self.x, **self.labels or {"dims": names})
-        channel = () if self.channel_axis is None else (signal.dims[self.channel_axis],)
+        channel = tuple(signal.dims[axis] for axis in self.batch_axes)
         variables: dict[str, Any] = {}
         for name, values in self._arrays().items():
             # A sampler's std is the signal's; beside an inclusion, it is the coefficients'.
-            on_signal = self.basis == "identity" or (name == "std" and self.inclusion is None)
+            on_signal = (
+                self.basis == "identity"
+                or name == "baseline"
+                or (name == "std" and self.inclusion is None)
+            )
             dims = [d if on_signal or d in channel else f"coef_{d}" for d in signal.dims]
             union = ["frame_basis"] * (values.ndim - signal.ndim)
             variables[name] = signal if name == "x" else ([*union, *dims], values)

@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import bgpipe
 from bgpipe.files import Selection, read
 
 TIME, SIGNAL = (
@@ -73,3 +76,32 @@ def test_several_signals_need_a_choice(tmp_path):
 def test_a_doubtful_table_is_refused_with_the_place(tmp_path, text, message):
     with pytest.raises(ValueError, match=message):
         table(tmp_path, text)
+
+
+def test_a_gap_in_time_is_missing_samples_and_every_column_comes_back(run, rng):
+    time = np.arange(400) / 30
+    y, kept = rng.normal(np.sin(time), 0.1), np.r_[:150, 170:300, 301:400]
+    rows = [f"{rng.random():.3f},{y[k]},{time[k]:.3f},row {k}" for k in kept]
+    Path("a.csv").write_text("\n".join(["other,volts,time,note", *rows]))
+    assert run("denoise", "a.csv", "--column", "volts", "-o", "b.csv", "--plot")["missing"] == 21
+    before, after = (np.loadtxt(name, str, delimiter=",") for name in ("a.csv", "b.csv"))
+    assert np.array_equal(np.delete(before, 1, 1), np.delete(after, 1, 1))
+    expected = bgpipe.denoise(y, mask=~np.isin(np.arange(400), kept)).x[kept]
+    assert np.allclose(after[1:, 1].astype(float), expected)
+
+
+@pytest.mark.parametrize("above", ["# counts from the detector\n", "Detector counts\n", ""])
+def test_two_columns_of_integers_are_not_decimals(tmp_path, above):
+    counts = [709, 512, 830, 144, 925, 377]
+    text = above + "".join(f"{n},{count}\n" for n, count in enumerate(counts, 5))
+    assert table(tmp_path, text).data.tolist() == counts
+
+
+def test_pandas_numbered_headings_are_read_or_asked_about(tmp_path):
+    indexed = ",0\n" + "".join(f"{n},{v:f}\n" for n, v in enumerate(SIGNAL))
+    assert np.array_equal(table(tmp_path, indexed).data, SIGNAL)
+    bare = "0\n" + "".join(f"{v:f}\n" for v in SIGNAL)
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        table(tmp_path, bare)
+    assert np.array_equal(table(tmp_path, bare, header=True).data, SIGNAL)
+    assert np.array_equal(table(tmp_path, bare, header=False).data, [0, *SIGNAL])

@@ -274,3 +274,9 @@ def test_shot_noise_is_found_beside_saturation(rng):
     x = 600 * cells(rng, (300, 300))
     noise = bgpipe.denoise(Noise(4, gain=2, clip=(-np.inf, 255)).sample(x, rng)).noise
     assert (noise.gain, noise.clip[1]) == (pytest.approx(2, rel=0.2), 255)
+
+
+@pytest.mark.parametrize("photons", [0.1, 0.3, 0.5])
+def test_a_small_even_frame_of_few_photons_is_smoothed(rng, photons):
+    result = bgpipe.denoise(rng.poisson(photons, (64, 64)))
+    assert (result.x - photons).std() < 0.2 * photons**0.5

@@ -43,3 +43,17 @@ def test_a_psf_may_be_a_width_or_a_family_to_estimate(tmp_path, rng):
     for group, psf in {"a": "exponential", "b": bgpipe.gaussian_psf(9 / np.log(256), 1)}.items():
         restored = np.load(tmp_path / f"results/measurements/{group}/y.npy")
         assert_allclose(restored, bgpipe.deconvolve(y, psf).x, atol=1e-6)
+
+
+def test_every_slice_is_tabulated_and_leftovers_are_reported(tmp_path, rng):
+    movie = rng.normal(100, np.arange(1, 7).reshape(3, 2, 1, 1), (3, 2, 48, 48)).astype("f4")
+    for name in ("a.ome.tif", "b.ome.tif"):
+        tifffile.imwrite(tmp_path / name, movie, metadata={"axes": "TCYX"})
+    repo = Project(tmp_path, {"seeds": 1, "studies": {}, "measurements": {"m": {"files": "*.tif"}}})
+    repo.build("measurements")
+    (tmp_path / "b.ome.tif").unlink()
+    assert "measurements/m/b.ome.tif has no input" in repo.snakemake("measurements").stdout
+    with (tmp_path / "results/measurements.csv").open() as file:
+        found = {row["slice"]: float(row["var_e"]) ** 0.5 for row in csv.DictReader(file)}
+    assert list(found) == [f"T={t} C={c}" for t in range(3) for c in range(2)]
+    assert_allclose(list(found.values()), range(1, 7), rtol=0.1)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from snakemake.exceptions import WorkflowError
+from snakemake.logging import logger
 
 from bgpipe.pipeline.binding import locks, reruns, rules
 from bgpipe.pipeline.config.whole import Catalogue
@@ -38,6 +39,8 @@ class Pipeline:
                 self.plan = Plan(config, catalogue())
             except ValueError as error:
                 raise WorkflowError(str(error)) from None
+            for orphan in self.plan.orphans():
+                logger.warning(f"{orphan} has no input in the configuration, and is left as it is")
             locks.enrol()
             os.environ[variable] = stamps.stored(pickle.dumps(self.plan), ".pickle")
             reruns.install()

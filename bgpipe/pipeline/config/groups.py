@@ -1,90 +1,85 @@
 """The configuration of a group of measurement files that are restored alike."""
 
+from dataclasses import Field as Option
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, create_model, model_validator
 
 from bgpipe import methods
+from bgpipe.limits import extension_of
+from bgpipe.measurements import options as declared
 from bgpipe.pipeline.config.paths import File, Files, Inputs
-from bgpipe.pipeline.config.schema import LIST, Count, Options, Strict, Variance, findable
+from bgpipe.pipeline.config.schema import LIST, Number, Options, Strict, Whole, findable
 
 _INPUT_ONLY = {".jpg": ".png", ".jpeg": ".png", ".npz": ".npy"}
-Family = Literal["gaussian", "exponential", "pulse"]
+_LONGEST_NAME = 255 - len(".plot.png")
+Extension = Literal[
+    "png", "tif", "tiff", "ome.tif", "npy", "csv", "tsv", "txt", "nc", "mat", "wav",
+    "fits", "fits.gz", "fits.fz", "nii", "nii.gz",
+]  # fmt: skip
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+def _key(option: Option[Any]) -> tuple[Any, Any]:
+    """Return the type that checks an option's value, and its default."""
+
+    def checked(kind: Any) -> Any:
+        if get_origin(kind) is tuple:
+            return Annotated[list[checked(get_args(kind)[0])], *LIST]  # type: ignore[misc]
+        if kind in (int, float):
+            return Annotated[
+                Whole if kind is int else Number, Field(ge=option.metadata.get("least"))
+            ]
+        return File if kind is Path else kind
+
+    first, *others = map(checked, declared.alternatives(option))
+    kind = Annotated[Union[first, *others], Field(union_mode="left_to_right")] if others else first  # type: ignore[valid-type]
+    return (kind | None, None) if option.default in (None, ()) else (kind, option.default)
 
 
-class Group(Strict):
+if TYPE_CHECKING:
+    Declared = Strict
+else:
+    Declared = create_model(
+        "Declared", __base__=Strict, **{f.name: _key(f) for f in fields(declared.Options)}
+    )
+
+
+class Group(Declared):
     """Files and how to restore them; the other keys are the options of ``bgpipe deconvolve``."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     files: Files
-    format: (
-        Literal["png", "tif", "tiff", "npy", "csv", "tsv", "txt", "nc", "mat", "wav", "fits"] | None
-    ) = None
-    psf: Annotated[Family | File, Field(union_mode="left_to_right")] | None = None
-    eta: Variance | None = None
-    fwhm: Annotated[list[Variance], BeforeValidator(_listed)] | None = None
-    optics: Literal["widefield", "confocal"] | None = None
-    na: Variance | None = None
-    wavelength: Variance | None = None
-    refractive_index: Variance | None = None
-    pixel_size: Annotated[list[Variance], BeforeValidator(_listed)] | None = None
-    raw_psf: bool = False
-    causal: bool = False
-    nonnegative: bool | Literal["auto"] = "auto"
-    psf_variable: str | None = None
-    flip_psf: bool = False
-    normalize_psf: bool = False
-    boundary: Literal["unknown", "periodic"] = "unknown"
-    method: str = "auto"
-    basis: str = "auto"
-    levels: Count | None = None
-    channel_axis: int | None = None
-    noise: Literal["auto", "white"] = "auto"
-    mask: File | None = None
-    fill: bool = False
-    variable: str | None = None
-    column: Annotated[list[str], *LIST] | None = None
-    matrix: bool = False
-    decimal: Literal[".", ","] | None = None
-    max_samples: Count | None = None
-    dtype: str | None = None
+    format: Extension | None = None
     options: Options = {}
     inputs: Inputs = []
 
     @property
-    def blurs(self) -> list[str]:
-        """The keys that are set, of those that describe a blur."""
-        return [key for key in ("psf", "eta", "fwhm", "optics") if getattr(self, key) is not None]
-
-    @property
-    def psf_file(self) -> str | None:
-        """The PSF's file, unless there is none or `psf` names a family."""
-        return None if self.psf in get_args(Family) else self.psf
+    def chosen(self) -> declared.Options:
+        """The keys that are the command's options."""
+        names = {option.name for option in fields(declared.Options)}
+        return declared.Options(**self.model_dump(include=names, exclude_none=True))
 
     def output_name(self, file: str) -> str:
         """Return the restored file's name. Snakemake would expand {} and <>, so they become ()."""
-        path = Path(file)
-        suffix = (
-            f".{self.format}" if self.format else _INPUT_ONLY.get(path.suffix.lower(), path.suffix)
-        )
-        return (path.stem + suffix).translate(str.maketrans("{}<>", "()()"))
+        name, old = Path(file).name, extension_of(Path(file))
+        new = f".{self.format}" if self.format else _INPUT_ONLY.get(old.lower(), old)
+        return (name.removesuffix(old) + new).translate(str.maketrans("{}<>", "()()"))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if len(self.blurs) > 1:
-            raise ValueError(f"give {' or '.join(self.blurs[:2])}, not both")
-        if ":" in self.method:
-            findable(self.method)
-        elif self.method not in methods.SPARSE:
-            raise ValueError(f"method {self.method!r} is not one of {', '.join(methods.SPARSE)}")
+        if len(blurs := self.chosen.blurs) > 1:
+            raise ValueError(f"give {' or '.join(blurs[:2])}, not both")
+        if ":" in (method := self.chosen.method):
+            findable(method)
+        elif method not in methods.SPARSE:
+            raise ValueError(f"method {method!r} is not one of {', '.join(methods.SPARSE)}")
         claimed: dict[str, str] = {}
         for file in self.files:
+            if len(self.output_name(file).encode()) > _LONGEST_NAME:
+                raise ValueError(f"the name of {file!r} leaves no room for its plot's; shorten it")
             if (other := claimed.setdefault(self.output_name(file), file)) != file:
                 raise ValueError(
                     f"{other!r} and {file!r} would share an output; put them in two groups"

@@ -101,6 +101,7 @@ def _is_number(value: Any) -> bool:
 
 LIST = BeforeValidator(_as_list), Field(min_length=1)
 Number = Annotated[float, BeforeValidator(_not_a_flag), AfterValidator(canonical)]
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Count = Annotated[PositiveInt, BeforeValidator(_not_a_flag)]
 Seconds = Annotated[Number, Field(gt=0, le=1e8)]
 Variance = Annotated[Number, Field(ge=0, le=1e4)]

@@ -10,7 +10,7 @@ def run(settings: dict[str, Any], inputs: list[str], outputs: list[str]) -> dict
     """Write the restored file and its figure, and return the summary."""
     restored, plot = map(Path, outputs)
     request = settings["request"] | {"output": restored, "plot": plot}
-    request |= {name: Path(request[name]) for name in ("input", "mask") if name in request}
+    request["input"] = Path(request["input"])
     try:
         return restore(Request(**request))
     except (ValueError, TypeError) as error:

@@ -62,6 +62,12 @@ class Plan:
             raise ValueError(files)
         return files
 
+    def orphans(self) -> list[str]:
+        """Return the restored files on disk that the configuration no longer calls for."""
+        folder = Path(self.results, "measurements")
+        found = {str(path.relative_to(folder).with_suffix("")) for path in folder.glob("*/*.json")}
+        return [str(folder / name) for name in sorted(found - {*self.restored})]
+
     @property
     def named_targets(self) -> list[str]:
         """The studies and the figures, each of which has a rule."""
@@ -96,13 +102,14 @@ class Plan:
 
         summaries = {}
         for name, group in config.measurements.items():
+            chosen = group.chosen
             shared = group.model_dump(exclude={"files", "format", "inputs"}, exclude_none=True)
             calls = [
                 "bgpipe.measurements.restoration",
-                methods.SPARSE.get(group.method, group.method),
+                methods.SPARSE.get(chosen.method, chosen.method),
             ]
             others = [
-                *filter(None, [group.psf_file, group.mask]),
+                *map(str, chosen.other_files),
                 *named_in(group.options),
                 *group.inputs,
             ]
@@ -114,7 +121,9 @@ class Plan:
                     "output": output.replace("<results>", self.results),
                 }
                 order = Order("restore", {"request": request}, calls, [file, *others])
-                cost = Cost.of_restoring(samples_in(file, group.variable or ""), bool(group.blurs))
+                cost = Cost.of_restoring(
+                    samples_in(file, chosen.variable or ""), bool(chosen.blurs)
+                )
                 summaries[f"{output}.json"] = name
                 yield Job(f"{output}.json", order, [], cost, "files")
         order = Order("tabulate", {"groups": list(summaries.values())})

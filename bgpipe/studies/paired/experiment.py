@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.api import checks
+from bgpipe.api.axes import Layout
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.pipeline.trial import Trial
@@ -20,7 +21,7 @@ def load(
     y, truth = (np.atleast_1d(load_grey(file).squeeze()) for file in image)
     if y.shape != truth.shape:
         raise ValueError(f"{image[0]} has shape {y.shape}, but {image[1]} has {truth.shape}")
-    checks.signal_shape(y.shape)
+    Layout.of(y.shape)
     kernel, peak = None, full_scale(truth)
     if psf:
         kernel = checks.point_spread(load_grey(psf), y.shape)

@@ -36,13 +36,13 @@ def load_psf(file: str, variable: str | None = None) -> NDArray:
 def load_grey(file: str, variable: str | None = None) -> NDArray:
     """Return a file's samples, with any colours averaged."""
     from bgpipe import files
-    from bgpipe.api import checks
+    from bgpipe.api import axes, checks
 
     source = files.read(Path(file).expanduser(), files.Selection(variable, matrix=True))
     samples = checks.samples(source.data, file)
     if not samples.any():
         raise ValueError(f"{file} is all zero")
-    if source.channel_axis is None and checks.looks_like_colour(samples.shape):
+    if source.channel_axis is None and axes.looks_like_colour(samples.shape):
         return samples[..., :3].mean(axis=2)
     return samples if source.channel_axis is None else samples.mean(axis=source.channel_axis)
 

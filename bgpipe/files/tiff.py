@@ -1,0 +1,164 @@
+"""TIFF, in its plain, ImageJ and OME flavours."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bgpipe.atomic import CheckedFile
+from bgpipe.files import ome
+from bgpipe.files.measurement import Measurement, Selection
+from bgpipe.files.pictures import upright, with_alpha_apart
+
+_READABLE = "MINISBLACK", "MINISWHITE", "RGB", "PALETTE"
+_PREMULTIPLIED, _STRAIGHT = 1, 2  # the kinds of alpha
+_PER_INCH = {2: 1.0, 3: 2.54}  # by the resolution's unit
+_DERIVED = "images", "channels", "slices", "frames"  # ImageJ's keys that follow from the shape
+
+
+class _Raise(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        raise ValueError(f"it is damaged or cut short: {record.getMessage()}")
+
+
+def read(path: Path, selection: Selection) -> Measurement:
+    """Read an image or a stack, as a viewer shows it. Series of one shape are read together."""
+    import tifffile
+
+    # tifffile only logs a broken chain of pages, and goes on with those that it has.
+    tifffile.logger().addHandler(alarm := _Raise(logging.ERROR))
+    try:
+        with tifffile.TiffFile(path) as file:
+            shapes = {str(index): stack.shape for index, stack in enumerate(file.series)}
+            if len(shapes) > 1 and selection.variable is None and len({*shapes.values()}) == 1:
+                selection.admit((len(shapes), *shapes["0"]))
+                chosen = list(range(len(shapes)))
+            else:
+                chosen = [int(selection.pick(shapes))]
+            return _as_shown(_stack(file, chosen), file.series[chosen[0]].keyframe)
+    finally:
+        tifffile.logger().removeHandler(alarm)
+
+
+def _stack(file: Any, chosen: list[int]) -> Measurement:
+    first = file.series[chosen[0]]
+    page, axes = first.keyframe, first.axes
+    is_decoded = page.photometric.name == "YCBCR" and "JPEG" in page.compression.name
+    if page.photometric.name not in _READABLE and not is_decoded:
+        name = page.photometric.name.replace("SEPARATED", "CMYK")
+        raise ValueError(f"its colours are {name}; save it as RGB or as grey")
+    pixels = (
+        first.asarray()
+        if len(chosen) == 1
+        else np.stack([file.series[k].asarray() for k in chosen])
+    )
+    if len(chosen) > 1:  # stage positions, or else a volume that was written page by page
+        axes = ("R" if file.is_ome or {*axes} - {*"YXS"} else "Q") + axes
+
+    extras = {"icc": page.iccprofile, "is_rgb": page.photometric.name in ("RGB", "YCBCR")}
+    if "XResolution" in page.tags and "YResolution" in page.tags:
+        extras["resolution"] = page.tags["XResolution"].value, page.tags["YResolution"].value
+        extras["unit"] = page.resolutionunit
+        if per_inch := _PER_INCH.get(page.resolutionunit):
+            extras["dpi"] = tuple(per_inch * n for n in page.resolution)
+    spacing, unit = {}, None
+    if file.is_ome and first.kind == "ome":
+        extras["ome"] = file.ome_metadata, chosen
+        spacing, unit = ome.spacing(file.ome_metadata, chosen[0]), 1.0
+    elif file.is_imagej:
+        stated, (x, y) = file.imagej_metadata, page.resolution
+        extras |= {"imagej": stated, "colormap": page.colormap, "text": page.description}
+        steps = {"Z": stated.get("spacing"), "Y": y and 1 / y, "X": x and 1 / x}
+        unit = ome.MICRONS.get(stated.get("unit"))
+        units = {a: ome.MICRONS.get(stated.get(f"{a.lower()}unit"), unit) or 1 for a in steps}
+        spacing = {axis: abs(step) * units[axis] for axis, step in steps.items() if step}
+    return Measurement(
+        pixels, "tiff", axes, spacing=spacing, is_in_microns=bool(unit), extras=extras
+    )
+
+
+def _as_shown(stack: Measurement, page: Any) -> Measurement:
+    """Apply the tags that say how samples are displayed."""
+    pixels, kind = stack.data, page.photometric.name
+    if kind == "MINISWHITE":
+        if pixels.dtype.kind not in "bu":
+            raise ValueError(f"its {pixels.dtype} samples are stored as a negative (MinIsWhite)")
+        white = pixels.dtype.type(2**page.bitspersample - 1)
+        stack = replace(stack, data=pixels ^ white)
+        if page.extrasamples:  # opacity is not inverted
+            extra = (slice(None),) * stack.axes.index("S") + (slice(1, None),)
+            stack.data[extra] = pixels[extra]
+    elif kind == "PALETTE" and "imagej" not in stack.extras:  # there, it only tints intensities
+        colours = np.asarray(page.colormap).T
+        if colours.max() < 256 or not (np.any(colours % 257) and np.any(colours % 256)):
+            colours = (colours >> 8 * (colours.max() > 255)).astype(np.uint8)
+        stack = replace(stack, data=colours[pixels * np.uint8(1)], axes=stack.axes + "S")
+        stack.extras["is_rgb"] = True
+    if not {"imagej", "ome"} & stack.extras.keys():  # their viewers ignore the tag
+        stack = upright(stack, int(page.tags.valueof("Orientation", 1)))
+    if "S" not in stack.axes or page.extrasamples[-1:] not in ((_PREMULTIPLIED,), (_STRAIGHT,)):
+        return stack
+    stack = with_alpha_apart(stack)
+    if page.extrasamples[-1] == _PREMULTIPLIED and stack.alpha is not None:
+        is_float = pixels.dtype.kind == "f"
+        opaque = 1 if is_float else np.iinfo(pixels.dtype).max
+        colours = stack.data * (opaque / np.where(stack.alpha, stack.alpha, np.inf))
+        colours = colours if is_float else np.rint(colours).clip(max=opaque)
+        stack = replace(stack, data=colours.astype(pixels.dtype))
+    return stack
+
+
+def write(path: Path, values: NDArray, like: Measurement, is_ome: bool = False) -> None:
+    """Write a TIFF of the input's flavour, with its axes and its calibration."""
+    import tifffile
+
+    if "X" not in like.axes and like.channel_axis == values.ndim - 1 == 2:
+        like = replace(like, axes="YXS")
+    told = options(values.shape, values.dtype, like, is_ome)
+    with CheckedFile(path) as file:
+        tifffile.imwrite(file, values, **told)
+    if "imagej" in told:  # tifffile adds defaults of its own
+        tifffile.tiffcomment(path, like.extras["text"].encode())
+
+
+def options(
+    shape: tuple[int, ...], dtype: np.dtype, like: Measurement, is_ome: bool
+) -> dict[str, Any]:
+    """Return what tifffile needs to be told."""
+    axes, extras = like.axes, like.extras
+    samples = axes.find("S")
+    has_samples = (
+        samples >= max(len(shape) - 3, 0) and samples != len(shape) - 2 and shape[samples] > 1
+    )
+    is_rgb = has_samples and extras.get("is_rgb", like.data.shape[samples] == 3)
+    told: dict[str, Any] = {
+        "photometric": "rgb" if is_rgb else "minisblack",
+        "iccprofile": extras.get("icc"),
+    }
+    if has_samples:
+        others = like.data.shape[samples] - (3 if is_rgb else 1)
+        told["planarconfig"] = "contig" if samples == len(shape) - 1 else "separate"
+        told["extrasamples"] = [0] * others + [_STRAIGHT] * (like.alpha is not None)
+    if extras.get("resolution") or extras.get("dpi"):
+        told["resolution"] = extras.get("resolution") or tuple(map(float, extras["dpi"]))
+        told["resolutionunit"] = extras.get("unit", "INCH")
+
+    if "ome" in extras:
+        pages = [n for n, letter in zip(shape, axes, strict=True) if letter not in "YXS"]
+        text = ome.rewritten(extras["ome"][0], extras["ome"][1], dtype, pages)
+        return told | {"description": text, "metadata": None, "ome": False}
+    if is_ome:
+        sizes = {f"PhysicalSize{a}": step for a, step in like.spacing.items() if like.is_in_microns}
+        named = {"axes": axes.replace("Q", "Z").replace("I", "Z")} if "YX" in axes else {}
+        return told | {"ome": True, "metadata": named | sizes}
+    if "imagej" in extras:
+        stated = {key: value for key, value in extras["imagej"].items() if key not in _DERIVED}
+        if set(axes) <= set("TZCYXS") and axes == "".join(sorted(axes, key="TZCYXS".index)):
+            stated["axes"] = axes
+        told["colormap"] = extras["colormap"] if dtype == np.uint8 else None
+        told["photometric"] = "palette" if told["colormap"] is not None else told["photometric"]
+        return told | {"imagej": True, "metadata": stated}
+    return told | {"metadata": {"axes": axes} if "YX" in axes else {}}
