@@ -1,7 +1,7 @@
 """Writing a file so that it is either whole or absent."""
 
-import io
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,17 +14,11 @@ def replacing(path: str | Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
         yield partial
-        partial.replace(path)
+        if partial.is_dir() and path.is_dir():  # a folder cannot be moved onto another
+            path.rename(old := partial.with_suffix(".old"))
+            partial.rename(path)
+            partial = old
+        else:
+            partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
-
-
-class CheckedFile(io.BufferedRandom):
-    """A new file that hides its descriptor, through which NumPy can miss that the disk is full."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(io.FileIO(path, "w+"))
-
-    def fileno(self) -> int:
-        """Refuse, so that libraries call `write`."""
-        raise io.UnsupportedOperation
+        shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)

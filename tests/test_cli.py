@@ -195,11 +195,10 @@ def test_a_failed_write_leaves_the_old_output(refusal, monkeypatch):
     np.save("a.npy", TRACE)
     Path("b.npy").write_text("earlier")
 
-    def full(file, _):
-        file.write(b"half")
+    def full(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(np, "save", full)
+    monkeypatch.setattr("bgpipe.files.stored.Raw.write", full)
     assert "No space" in refusal("denoise", "a.npy", "-o", "b.npy")
 
 

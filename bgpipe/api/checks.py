@@ -59,14 +59,18 @@ def samples(values: ArrayLike, name: str, dtype: type = float, gaps: bool = Fals
     return array
 
 
-def measurement(y: ArrayLike, mask: ArrayLike | None) -> NDArray:
+def measurement(y: ArrayLike, bad: ArrayLike | None) -> NDArray:
     """Return the data, with NaN for each sample that is missing."""
-    if mask is not None:
-        bad, y = np.asarray(mask), np.ma.asarray(y)
-        if bad.dtype.kind not in "bui":
-            raise TypeError(f"mask must be True where a sample is bad, not hold {bad.dtype}")
-        y = np.ma.array(y, mask=like(bad != 0, y.shape, "mask"))
+    if bad is not None:
+        y = np.ma.array(y := np.ma.asarray(y), mask=mask(bad, y.shape))
     return samples(y, "y", gaps=True)
+
+
+def mask(values: ArrayLike, shape: tuple[int, ...]) -> NDArray:
+    """Return True for each sample that is bad."""
+    if (bad := np.asarray(values)).dtype.kind not in "bui":
+        raise TypeError(f"mask must be True where a sample is bad, not hold {bad.dtype}")
+    return like(bad != 0, shape, "mask")
 
 
 def like(values: NDArray, shape: tuple[int, ...], name: str) -> NDArray:

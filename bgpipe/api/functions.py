@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import methods
-from bgpipe.api import checks, posing
+from bgpipe.api import checks, large, posing
 from bgpipe.fitting.bead import faults, prepared
 from bgpipe.model.hierarchy import Samples
 from bgpipe.model.noise import Noise
@@ -37,7 +37,7 @@ def denoise(
     Parameters
     ----------
     y : array_like
-        Real samples with 1, 2 or 3 axes, besides any channels.
+        Real samples with 1, 2 or 3 axes, besides any batch. A Dask array gives a lazy ``x``.
     method : {"auto", "em", "mmap", "iht", "fista", "mcmc"} or "module:function"
         ``"auto"`` has nothing to tune. ``"em"`` and ``"mmap"`` are the paper's posterior mean and
         marginal MAP. ``"iht"`` and ``"fista"`` minimise ``½‖y − Hc‖² + λR(c)`` over the
@@ -79,7 +79,7 @@ def denoise(
     >>> denoise(np.sin(9 * t) + np.random.default_rng(0).normal(0, 0.1, t.size)).basis
     'stationary'
     """
-    return posing.restore(
+    return large.restore(
         y,
         posing.Setting(None, basis, levels, "periodic", channel_axis, axes, noise),
         mask,
@@ -130,7 +130,7 @@ def deconvolve(
         raise ValueError(f"nonnegative must be True, False or 'auto', not {nonnegative!r}")
     blur = psf if isinstance(psf, str) else checks.samples(psf, "psf")
     setting = posing.Setting(blur, basis, levels, boundary, channel_axis, axes, noise, nonnegative)
-    result = posing.restore(y, setting, mask, fill, method, options)
+    result = large.restore(y, setting, mask, fill, method, options)
     if not isinstance(blur, str) and (found := faults(blur)):
         result.warnings.append(
             f"The PSF {' and '.join(found)}. If it is a picture of a bead or a star, "

@@ -9,7 +9,7 @@ from bgpipe import __version__
 from bgpipe.measurements import options
 
 _FORMATS = """\
-Files go by their extension: PNG, TIFF, NPY, CSV/TSV/TXT, netCDF, MAT, WAV, FITS and NIfTI;
+Files go by their extension: PNG, TIFF, Zarr, NPY, CSV/TSV/TXT, netCDF, MAT, WAV, FITS and NIfTI;
 JPEG and NPZ for input only. Outputs keep the input's units, and .nc holds the whole result."""
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from bgpipe.measurements.reconstruction import reconstruct
-from bgpipe.measurements.restoration import Request, restore
+from bgpipe.measurements.request import Request
+from bgpipe.measurements.restoration import restore
 from bgpipe.model.problem import IMAGE_BASES
 
 _MOST_LINES = 4  # channels whose noise is described one by one
@@ -51,11 +52,16 @@ def progress(method: str) -> Iterator[Callable[..., object] | None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    columns = "restoring", BarColumn(), "{task.completed} iterations", TimeElapsedColumn()
+    columns = "restoring", BarColumn(), "{task.completed} {task.description}", TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=None)
+        task = bar.add_task("iterations", total=None)
+
+        def advance(facts: dict[str, Any]) -> None:
+            tiles = facts.get("tiles")
+            bar.update(task, advance=1, total=tiles, description=tiles and f"of {tiles} tiles")
+
         # Other people's methods need not take a callback.
-        yield None if ":" in method else lambda _: bar.advance(task)
+        yield None if ":" in method else advance
 
 
 def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
@@ -96,6 +102,8 @@ def report(summary: dict[str, Any], plot: Path | None, as_json: bool) -> None:
     if summary.get("batch", {}).get("axes"):
         counts = zip(summary["batch"]["shape"], summary["batch"]["axes"], strict=True)
         lines["slices"] = " × ".join(f"{count} along {axis}" for count, axis in counts)
+    if "tiles" in summary:
+        lines["tiles"] = f"{summary['tiles']}, with one fit for all (see --memory)"
     if summary.get("missing"):
         lines["missing"] = f"{summary['missing']} samples, " + (
             "estimated" if summary["filled"] else "left as NaN (see --fill)"

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from bgpipe.files import arrays, bart, fits, netcdf, nifti, pictures, sound, tables, tiff
+from bgpipe.files import arrays, bart, fits, netcdf, nifti, omezarr, pictures, sound, tables, tiff
 from bgpipe.files.measurement import Measurement, Selection, TooManySamples
 from bgpipe.files.table_output import write_table
 from bgpipe.limits import extension_of
@@ -21,6 +21,7 @@ class Format(NamedTuple):
     name: str
     read: Callable[[Path, Selection], Measurement]
     write: Callable[[Path, NDArray, Measurement], None] | None = None
+    sink: Callable[..., Any] | None = None  # for writing a part at a time
 
 
 def _table(delimiter: str) -> Format:
@@ -29,12 +30,18 @@ def _table(delimiter: str) -> Format:
 
 FORMATS = {
     ".png": Format("png", pictures.read_png, pictures.write_png),
-    **dict.fromkeys((".tif", ".tiff"), Format("tiff", tiff.read, tiff.write)),
+    **dict.fromkeys((".tif", ".tiff"), Format("tiff", tiff.read, tiff.write, tiff.sink)),
     **dict.fromkeys(
-        (".ome.tif", ".ome.tiff"), Format("tiff", tiff.read, partial(tiff.write, is_ome=True))
+        (".ome.tif", ".ome.tiff"),
+        Format(
+            "tiff", tiff.read, partial(tiff.write, is_ome=True), partial(tiff.sink, is_ome=True)
+        ),
     ),
     **dict.fromkeys((".jpg", ".jpeg"), Format("jpeg", pictures.read_jpeg)),
-    ".npy": Format("npy", arrays.read_npy, arrays.write_npy),
+    ".npy": Format("npy", arrays.read_npy, arrays.write_npy, arrays.npy_sink),
+    **dict.fromkeys(
+        (".zarr", ".ome.zarr"), Format("zarr", omezarr.read, omezarr.write, omezarr.sink)
+    ),
     ".npz": Format("npz", arrays.read_npz),
     ".csv": _table(","),
     **dict.fromkeys((".tsv", ".txt"), _table("\t")),
@@ -60,7 +67,7 @@ def format_of(path: Path) -> Format:
 def read(path: Path, selection: Selection | None = None) -> Measurement:
     """Read a file, or raise a ValueError that names it and the cause."""
     kind = format_of(path)
-    if not path.is_file():
+    if not (path.is_dir() if kind.name == "zarr" else path.is_file()):
         raise ValueError(f"{path}: no such file")
     try:
         return kind.read(path, selection or Selection())

@@ -2,44 +2,60 @@
 
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.atomic import CheckedFile
 from bgpipe.files.measurement import Measurement, Selection
+from bgpipe.files.stored import Raw
 
 
 def read_npy(path: Path, selection: Selection) -> Measurement:
     """Read a NumPy array."""
     with path.open("rb") as file:
-        selection.admit(_npy_shape(file))
-    return Measurement(np.load(path), "npy")
+        (shape, is_fortran, dtype), offset = _npy_header(file), file.tell()
+    selection.admit(shape, is_streamed=True)
+    if prod(shape) <= selection.most_held or dtype.kind not in "buif":
+        selection.admit(shape)
+        return Measurement(np.load(path), "npy")
+    return Measurement(Raw(path, offset, shape, dtype).stored(is_fortran), "npy")
+
+
+@contextmanager
+def npy_sink(path: Path, dtype: np.dtype[Any], like: Measurement, _: Any) -> Iterator[Any]:
+    """Make a NumPy file, and yield the function that writes a part of it."""
+    header = {"descr": dtype.str, "fortran_order": False, "shape": like.data.shape}
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        offset = file.tell()
+    yield Raw(path, offset, like.data.shape, dtype).write
 
 
 def read_npz(path: Path, selection: Selection) -> Measurement:
     """Read one array of a NumPy archive."""
     with zipfile.ZipFile(path) as archive:
         members = {name.removesuffix(".npy"): name for name in archive.namelist()}
-        name = selection.pick({k: _npy_shape(archive.open(v)) for k, v in members.items()})
+        name = selection.pick({k: _npy_header(archive.open(v))[0] for k, v in members.items()})
         return Measurement(
             np.lib.format.read_array(archive.open(members[name])), "npy", names=(name,)
         )
 
 
-def _npy_shape(file: IO[bytes]) -> tuple[int, ...]:
+def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
     npy = np.lib.format
     old = npy.read_magic(file) == (1, 0)
-    return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)[0]
+    return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
 
 
 def write_npy(path: Path, values: NDArray, like: Measurement) -> None:
     """Write a NumPy array."""
-    with CheckedFile(path) as file:
-        np.save(file, values)
+    with npy_sink(path, values.dtype, Measurement(values, "npy"), None) as put:
+        put((slice(None),) * values.ndim, values)
 
 
 def read_mat(path: Path, selection: Selection) -> Measurement:

@@ -53,16 +53,12 @@ class Encoding:
         """Return what to store, and how many values had to be clipped."""
         if self.scale != 1 or self.offset:
             values = values * self.scale + self.offset
-        if self.dtype.kind not in "ui":
+        if self.dtype.kind not in "ui" or values.dtype == self.dtype:
             return values.astype(self.dtype, copy=False), 0
         limits, values = np.iinfo(self.dtype), np.rint(values, dtype=float)
         clipped = int(np.count_nonzero((values < limits.min) | (values > limits.max)))
         np.clip(values, limits.min, np.nextafter(limits.max + 1.0, 0), out=values)
         return values.astype(self.dtype), clipped
-
-    def opacity(self, alpha: NDArray) -> NDArray:
-        """Return an alpha channel to store beside the colours."""
-        return self(alpha)[0]
 
     def harm(self, values: NDArray) -> float:
         """Return the root mean square error of storing these values, over their deviation."""
@@ -78,10 +74,12 @@ def _usual_type(kind: str, like: Measurement, source: np.dtype[Any], values: NDA
     """PNG is integer. TIFF and WAV keep the type of their own kind, if it can hold the result."""
     if kind == "png":
         return np.uint16 if source == np.uint16 or np.nanmax(like.data) > 255 else np.uint8
-    if kind in ("tiff", "wav") and kind == like.kind and source.kind != "b":
+    if kind in ("tiff", "wav", "zarr") and kind == like.kind and source.kind != "b":
         is_coarse = source.kind in "ui" and 0 < values.std() < _COARSE
-        return np.float32 if is_coarse and kind == "tiff" and "S" not in like.axes else source
-    if kind == "wav" or (kind in ("tiff", "fits", "nifti") and np.can_cast(source, np.float32)):
+        return np.float32 if is_coarse and kind != "wav" and "S" not in like.axes else source
+    if kind == "wav" or (
+        kind in ("tiff", "fits", "nifti", "zarr") and np.can_cast(source, np.float32)
+    ):
         return np.float32
     return np.result_type(source, np.float64)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from math import prod
+from math import inf, prod
 from typing import Any
 
 from numpy.typing import NDArray
 
-from bgpipe.limits import MAX_SAMPLES
+from bgpipe.files.stored import Stored
+from bgpipe.limits import MAX_SAMPLES, MAX_STREAMED
 
 
 class TooManySamples(ValueError):
@@ -28,7 +29,7 @@ class Measurement:
     Attributes
     ----------
     data : numpy.ndarray
-        The samples, in the file's own type.
+        The samples, in the file's own type; or a `Stored` array, if they were left in the file.
     kind : str
         The file's format.
     axes : str
@@ -72,16 +73,25 @@ class Selection:
     column: tuple[str, ...] = ()
     matrix: bool = False
     decimal: str | None = None
-    max_samples: int = MAX_SAMPLES
+    max_samples: int | None = None
     header: bool | None = None
     flag: str = "--variable"  # the option that a message should name
+    most_held: float = inf  # samples; more than this stay in their file, if its format allows
 
-    def admit(self, shape: Collection[int]) -> None:
+    def admit(self, shape: Collection[int], is_streamed: bool = False) -> None:
         """Refuse a declared shape that is past the limit."""
-        if (count := prod(map(int, shape))) > self.max_samples:
-            raise TooManySamples(count, self.max_samples)
+        usual = MAX_STREAMED if is_streamed and self.most_held < inf else MAX_SAMPLES
+        if (count := prod(map(int, shape))) > (
+            limit := usual if self.max_samples is None else self.max_samples
+        ):
+            raise TooManySamples(count, limit)
 
-    def pick(self, shapes: dict[str, tuple[int, ...]]) -> str:
+    def held(self, array: Stored) -> Any:
+        """Return the samples or, if they are too many to hold, the array that reads them."""
+        self.admit(array.shape, is_streamed=True)
+        return array if array.size > self.most_held else array.whole()
+
+    def pick(self, shapes: dict[str, tuple[int, ...]], is_streamed: bool = False) -> str:
         """Return the name of the array to read, having admitted its shape."""
         listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items()) or "none"
         arrays = [name for name, shape in shapes.items() if prod(shape) > 1]
@@ -93,7 +103,7 @@ class Selection:
             raise ValueError("it holds no array of numbers")
         if len(arrays) > 1:
             raise ValueError(f"it holds several arrays; choose with {self.flag}: {listed}")
-        self.admit(shapes[arrays[0]])
+        self.admit(shapes[arrays[0]], is_streamed)
         return arrays[0]
 
 

@@ -2,15 +2,18 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bgpipe.atomic import replacing
-from bgpipe.files import Measurement, bart, format_of, netcdf
+from bgpipe.files import Measurement, bart, format_of, netcdf, omezarr
 from bgpipe.files.encoding import Encoding
+from bgpipe.files.stored import Index
 from bgpipe.model.result import Result
 
 _LONGEST_NAME = 255
@@ -33,7 +36,9 @@ def check_places(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
                 path.exists() and other.exists() and path.samefile(other)
             ):
                 raise ValueError(f"{path} would overwrite {other}; choose another name")
-        if path.is_dir():
+            if path.resolve() in resolved.parents or resolved in path.resolve().parents:
+                raise ValueError(f"one of {path} and {other} lies inside the other")
+        if path.is_dir() and not (path.suffix.lower() == ".zarr" and omezarr.is_store(path)):
             raise ValueError(f"cannot write {path}: it is a folder")
         try:
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
@@ -78,12 +83,30 @@ def write(path: Path, result: Result, like: Measurement, encoding: Encoding | No
             encode = encoding or Encoding.of(kind.name, like)
             values, clipped = encode(result.x if like.rows is None else result.x[like.rows])
             if like.alpha is not None:
-                values = np.concatenate([values, encode.opacity(like.alpha)], like.channel_axis)
+                values = np.concatenate([values, encode(like.alpha)[0]], like.channel_axis)
             kind.write(partial, values, like)
         if kind.name == "cfl":
             with replacing(bart.header_of(path)) as header:
                 header.write_text(bart.header_text(result.x, like))
     return clipped
+
+
+@contextmanager
+def sink(
+    path: Path, result: Result, like: Measurement, encoding: Encoding, chunks: tuple[int, ...]
+) -> Iterator[Callable[[Index, NDArray], None]]:
+    """Yield the function that stores a part of the encoded x. The file appears once it is whole."""
+    kind = format_of(path)
+    if like.alpha is not None or like.rows is not None or not (kind.sink or kind.name == "netcdf"):
+        x = np.empty(like.data.shape, encoding.dtype)
+        yield x.__setitem__
+        alpha = None if like.alpha is None else encoding(like.alpha)[0]
+        labelled = replace(result, x=x).labelled_like(like.extras.get("labelled"))
+        write(path, labelled, replace(like, alpha=alpha), Encoding(encoding.dtype))
+        return
+    make, layout = (kind.sink, chunks) if kind.sink else (netcdf.sink, result)
+    with writing(path) as partial, make(partial, encoding.dtype, like, layout) as put:  # type: ignore[arg-type]
+        yield put
 
 
 @contextmanager

@@ -1,21 +1,28 @@
 """TIFF, in its plain, ImageJ and OME flavours."""
 
 import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.atomic import CheckedFile
 from bgpipe.files import ome
 from bgpipe.files.measurement import Measurement, Selection
 from bgpipe.files.pictures import upright, with_alpha_apart
+from bgpipe.files.stored import Raw, Stored
+from bgpipe.limits import MAX_SAMPLES
 
 _READABLE = "MINISBLACK", "MINISWHITE", "RGB", "PALETTE"
 _PREMULTIPLIED, _STRAIGHT = 1, 2  # the kinds of alpha
 _PER_INCH = {2: 1.0, 3: 2.54}  # by the resolution's unit
+_CLASSIC = 2**32 - 2**27  # bytes of pixels that leave room for the tags in a TIFF of 32-bit offsets
 _DERIVED = "images", "channels", "slices", "frames"  # ImageJ's keys that follow from the shape
 
 
@@ -37,24 +44,51 @@ def read(path: Path, selection: Selection) -> Measurement:
                 selection.admit((len(shapes), *shapes["0"]))
                 chosen = list(range(len(shapes)))
             else:
-                chosen = [int(selection.pick(shapes))]
-            return _as_shown(_stack(file, chosen), file.series[chosen[0]].keyframe)
+                chosen = [int(selection.pick(shapes, is_streamed=True))]
+            first = file.series[chosen[0]]
+            if len(chosen) > 1:
+                pixels = np.stack([file.series[k].asarray() for k in chosen])
+            elif first.size > selection.most_held and _can_stream(first):
+                pixels = _left_in_file(path, file, chosen[0])
+            else:
+                selection.admit(first.shape)
+                pixels = first.asarray()
+            return _as_shown(_described(pixels, file, chosen), first.keyframe)
     finally:
         tifffile.logger().removeHandler(alarm)
 
 
-def _stack(file: Any, chosen: list[int]) -> Measurement:
+def _can_stream(series: Any) -> bool:
+    """Say whether samples are shown as they are stored, and can be reached a part at a time."""
+    page = series.keyframe
+    is_plain = page.photometric.name in ("MINISBLACK", "RGB") or series.kind == "imagej"
+    is_plain &= not any(page.extrasamples) and page.tags.valueof("Orientation", 1) == 1
+    return is_plain and (
+        series.dataoffset is not None or series.size > MAX_SAMPLES or bool(find_spec("zarr"))
+    )
+
+
+def _left_in_file(path: Path, file: Any, index: int) -> Any:
+    import tifffile
+
+    series = file.series[index]
+    if series.dataoffset is not None:
+        return Raw(
+            path, series.dataoffset, series.shape, series.dtype.newbyteorder(file.byteorder)
+        ).stored()
+    import zarr
+
+    array = zarr.open_array(tifffile.imread(path, aszarr=True, series=index, level=0), mode="r")
+    return Stored(series.shape, series.dtype, array.__getitem__)  # type: ignore[arg-type]
+
+
+def _described(pixels: NDArray, file: Any, chosen: list[int]) -> Measurement:
     first = file.series[chosen[0]]
     page, axes = first.keyframe, first.axes
     is_decoded = page.photometric.name == "YCBCR" and "JPEG" in page.compression.name
     if page.photometric.name not in _READABLE and not is_decoded:
         name = page.photometric.name.replace("SEPARATED", "CMYK")
         raise ValueError(f"its colours are {name}; save it as RGB or as grey")
-    pixels = (
-        first.asarray()
-        if len(chosen) == 1
-        else np.stack([file.series[k].asarray() for k in chosen])
-    )
     if len(chosen) > 1:  # stage positions, or else a volume that was written page by page
         axes = ("R" if file.is_ome or {*axes} - {*"YXS"} else "Q") + axes
 
@@ -113,18 +147,37 @@ def _as_shown(stack: Measurement, page: Any) -> Measurement:
 
 def write(path: Path, values: NDArray, like: Measurement, is_ome: bool = False) -> None:
     """Write a TIFF of the input's flavour, with its axes and its calibration."""
+    with sink(path, values.dtype, like, values.shape, is_ome, values.shape) as put:
+        put((slice(None),) * values.ndim, values)
+
+
+@contextmanager
+def sink(
+    path: Path,
+    dtype: np.dtype[Any],
+    like: Measurement,
+    _: Any,
+    is_ome: bool = False,
+    shape: tuple[int, ...] = (),
+) -> Iterator[Any]:
+    """Make such a file, and yield the function that writes a part of it."""
     import tifffile
 
-    if "X" not in like.axes and like.channel_axis == values.ndim - 1 == 2:
+    shape = shape or like.data.shape
+    if "X" not in like.axes and like.channel_axis == len(shape) - 1 == 2:
         like = replace(like, axes="YXS")
-    told = options(values.shape, values.dtype, like, is_ome)
-    with CheckedFile(path) as file:
-        tifffile.imwrite(file, values, **told)
+    told = _options(shape, dtype, like, is_ome)
+    told["bigtiff"] = prod(shape) * dtype.itemsize > _CLASSIC and "imagej" not in told
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*truncating ImageJ")  # as ImageJ does past 4 GB
+        place = tifffile.imwrite(path, shape=shape, dtype=dtype, returnoffset=True, **told)
     if "imagej" in told:  # tifffile adds defaults of its own
         tifffile.tiffcomment(path, like.extras["text"].encode())
+    assert place is not None
+    yield Raw(path, place[0], shape, dtype).write
 
 
-def options(
+def _options(
     shape: tuple[int, ...], dtype: np.dtype, like: Measurement, is_ome: bool
 ) -> dict[str, Any]:
     """Return what tifffile needs to be told."""

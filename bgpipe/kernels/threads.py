@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy import fft
 from threadpoolctl import ThreadpoolController
 
-_NAME = "bgpipe"
+_state = threading.local()
 LARGE = 1 << 19  # samples from which threads repay their cost
 
 
@@ -27,9 +27,31 @@ def count() -> int:
 
 def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """Return the function's value for each item, using threads unless this is already one."""
-    if len(items) < 2 or count() < 2 or threading.current_thread().name.startswith(_NAME):
+    if len(items) < 2 or count() < 2 or getattr(_state, "is_alone", False):
         return [function(item) for item in items]
     return list(_pool(os.getpid(), count()).map(function, items))
+
+
+def bounded(function: Callable[[Any], Any], items: Sequence[Any], workers: int) -> Iterator[Any]:
+    """Yield its value for each item, from so many threads, which all end if one fails."""
+    if workers < 2:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(workers, "bgpipe", _leave_alone)
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Keep all work on this thread."""
+    before, _state.is_alone = getattr(_state, "is_alone", False), True
+    try:
+        yield
+    finally:
+        _state.is_alone = before
 
 
 def spans(length: int, samples: int) -> list[slice]:
@@ -61,7 +83,9 @@ def for_problem(samples: int) -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     with (
         _blas().limit(limits=1) if is_main else nullcontext(),
-        fft.set_workers(count() if samples >= LARGE else 1),
+        fft.set_workers(
+            count() if samples >= LARGE and not getattr(_state, "is_alone", False) else 1
+        ),
     ):
         yield
 
@@ -74,4 +98,8 @@ def _blas() -> ThreadpoolController:
 @cache
 def _pool(process: int, size: int) -> ThreadPoolExecutor:
     """Keep a pool for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(size, _NAME)
+    return ThreadPoolExecutor(size, "bgpipe", _leave_alone)
+
+
+def _leave_alone() -> None:
+    _state.is_alone = True

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe import files
+from bgpipe import files, limits
 from bgpipe.api import checks
 from bgpipe.api.axes import Layout, looks_like_colour
 from bgpipe.files import Measurement, Selection
+from bgpipe.files.encoding import Encoding
+from bgpipe.files.stored import Stored
 from bgpipe.measurements.options import Options
 
 
@@ -22,6 +24,7 @@ def measurement(path: Path, options: Options) -> tuple[Measurement, Layout]:
         options.decimal,
         options.max_samples,
         options.header,
+        most_held=min(limits.work_space(options.memory) / 16, limits.MAX_SAMPLES),
     )
     source = files.read(path, selection)
     axes, shape = options.axes or source.axes or None, source.data.shape
@@ -32,6 +35,7 @@ def measurement(path: Path, options: Options) -> tuple[Measurement, Layout]:
     ):
         axes = "YXS"
         if shape[2] == 4 and source.kind != "netcdf":
+            source = held(source, options)
             source = replace(source, data=source.data[..., :3], alpha=source.data[..., 3:])
     try:
         layout = Layout.of(source.data.shape, axes, options.channel_axis)
@@ -44,16 +48,42 @@ def measurement(path: Path, options: Options) -> tuple[Measurement, Layout]:
     return source if is_own else replace(source, axes=layout.labels), layout
 
 
+def held(source: Measurement, options: Options) -> Measurement:
+    """Return the measurement with its samples in memory."""
+    if not isinstance(source.data, Stored):
+        return source
+    if source.data.size > (options.max_samples or limits.MAX_SAMPLES):
+        raise ValueError(
+            f"it has {source.data.size:,} samples, and these options need them all in memory; "
+            "--max-samples allows that"
+        )
+    data, extras = source.data.whole(), dict(source.extras)
+    if "labelled" in extras:
+        extras["labelled"] = extras["labelled"].copy(data=data)
+    return replace(source, data=data, extras=extras)
+
+
+def cannot_hold(output: Path, encoding: Encoding) -> str:
+    """Say that missing samples do not fit the output's type."""
+    return (
+        f"there are missing samples, which {output} cannot hold as {encoding.dtype.name}; "
+        "estimate them with --fill, or write floats"
+    )
+
+
 def bad_samples(path: Path, options: Options, source: Measurement) -> NDArray | None:
     """Return where the mask is set, if there is one."""
     mask = _beside(path, options.mask, options.mask_variable, "mask", options, source)
-    return None if mask is None else mask != 0
+    return None if mask is None else checks.like(mask != 0, source.data.shape, "the mask")
 
 
 def variances(path: Path, options: Options, source: Measurement) -> NDArray | None:
     """Return each sample's variance, if given; it is infinite where the error is not above zero."""
     error = _beside(path, options.error, options.error_variable, "error", options, source)
-    return None if error is None else np.where(error > 0, np.square(error, dtype=float), np.inf)
+    if error is None:
+        return None
+    variance = np.where(error > 0, np.square(error, dtype=float), np.inf)
+    return checks.like(variance, source.data.shape, "the error")
 
 
 def _beside(
@@ -74,4 +104,4 @@ def _beside(
     found = files.read(path, selection)
     if name and not (found.names or found.kind in ("fits", "tiff")):
         raise ValueError(f"{path} holds one array, and none called {name!r}")
-    return checks.like(found.data, source.data.shape, f"the {what} in {path}")
+    return found.data

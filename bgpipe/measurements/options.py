@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from bgpipe.limits import MAX_SAMPLES
+from bgpipe.limits import MEMORY
 
 Family = Literal["gaussian", "exponential", "pulse"]
 StoredType = Literal["uint8", "uint16", "int16", "int32", "float32", "float64"]
@@ -27,8 +27,8 @@ class Options:
     variable: str | None = _option(
         FILE, None, "which array or FITS extension, if there are several", "NAME"
     )
-    max_samples: int = _option(
-        FILE, MAX_SAMPLES, "refuse larger inputs (default: 2^28)", "N", least=1
+    max_samples: int | None = _option(
+        FILE, None, "refuse larger inputs (default: 2^28, or 2^38 if streamed)", "N", least=1
     )
 
     psf: Family | Path | None = _option(
@@ -98,6 +98,9 @@ class Options:
     fill: bool = _option(DATA, False, "estimate bad samples, in place of writing NaN")
     dtype: StoredType | None = _option(
         DATA, None, f"the type to store: {', '.join(get_args(StoredType))}", "TYPE"
+    )
+    memory: float = _option(
+        DATA, MEMORY, f"restore in tiles what would need more (default: {MEMORY})", "GB", least=0.01
     )
 
     method: str = _option(

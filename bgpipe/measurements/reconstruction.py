@@ -11,7 +11,6 @@ from bgpipe import files
 from bgpipe.api import functions as api
 from bgpipe.files import Measurement, Selection, output
 from bgpipe.files.encoding import Encoding
-from bgpipe.limits import MAX_SAMPLES
 from bgpipe.measurements.kspace import Scans
 from bgpipe.measurements.outcome import check_places, store, summarise
 from bgpipe.model.result import Result
@@ -30,7 +29,7 @@ def reconstruct(
     maps_variable: str | None = None,
     coil_axis: int | None = None,
     magnitude: bool = False,
-    max_samples: int = MAX_SAMPLES,
+    max_samples: int | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """Read, reconstruct and write; return a summary that JSON can hold."""

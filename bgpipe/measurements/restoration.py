@@ -1,8 +1,7 @@
 """From a user's file to a restored file: the work behind the command line and the pipeline."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -14,23 +13,12 @@ from bgpipe.api import functions as api
 from bgpipe.api.axes import Layout
 from bgpipe.files import Measurement, output
 from bgpipe.files.encoding import Encoding
-from bgpipe.measurements import blur, inputs
-from bgpipe.measurements.options import Options
+from bgpipe.measurements import blur, inputs, streaming
 from bgpipe.measurements.outcome import check_places, store, summarise
+from bgpipe.measurements.request import Request
 from bgpipe.model.result import Result
 
 _PSF_FORMATS = ".npy", ".csv", ".tsv", ".txt", ".tif", ".tiff", ".fits", ".mat"  # that hold floats
-
-
-@dataclass(frozen=True)
-class Request(Options):
-    """What to restore, where to write it, and the method's own options."""
-
-    input: Path
-    output: Path
-    plot: Path | None = None
-    save_psf: Path | None = None
-    options: dict[str, Any] = field(default_factory=dict)
 
 
 def restore(request: Request, callback: Callable[..., object] | None = None) -> dict[str, Any]:
@@ -38,15 +26,30 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
     _check_places(request)
     source, layout = inputs.measurement(request.input, request)
     output.check_format(request.output, source, request.dtype)
-    encoding = Encoding.of(files.format_of(request.output).name, source, request.dtype)
     psf, preparation = blur.kernel(request, source, layout)
     if request.save_psf:
         like = psf if isinstance(psf, np.ndarray) else np.broadcast_to(0.0, layout.slice_shape)
         output.check_format(request.save_psf, Measurement(like, "npy"), None)
 
-    result, summary = _in_memory(request, source, layout, psf, encoding, callback)
-    labels = "".join(layout.labels[axis] for axis in result.batch_axes)
-    summary["batch"] = {"axes": labels, "shape": [result.x.shape[a] for a in result.batch_axes]}
+    setting = streaming.setting_of(request, layout, psf)
+    try:
+        if streaming.is_called_for(request, layout, setting):
+            started = perf_counter()
+            recipe, facts = streaming.restore(request, source, setting, callback)
+            source = replace(source, data=recipe.sample, time=None)  # which is what the plot shows
+            result, stated = recipe.fitted, recipe.result(recipe.fitted.x)
+            summary = (
+                summarise(request.input, request.output, stated, perf_counter() - started) | facts
+            )
+        else:
+            source = inputs.held(source, request)
+            result, summary = _in_memory(request, source, layout, psf, callback)
+            stated = result
+    except ValueError as error:
+        raise ValueError(f"{request.input}: {error}") from None
+    labels = "".join(layout.labels[axis] for axis in stated.batch_axes)
+    summary["batch"] = {"axes": labels, "shape": [layout.shape[a] for a in stated.batch_axes]}
+    summary["filled"] = request.fill
     is_found = result.psf is not None and not np.array_equal(result.psf, psf)  # type: ignore[arg-type]
     if isinstance(psf, np.ndarray):
         summary |= {"psf_sum": float(psf.sum()), "psf_preparation": preparation}
@@ -80,7 +83,6 @@ def _in_memory(
     source: Measurement,
     layout: Layout,
     psf: NDArray | str | None,
-    encoding: Encoding,
     callback: Callable[..., object] | None,
 ) -> tuple[Result, dict[str, Any]]:
     options = request.options | {
@@ -88,6 +90,7 @@ def _in_memory(
     }
     options |= {"axes": layout.labels, "callback": callback}
     missing = source.data != source.data
+    encoding = Encoding.of(files.format_of(request.output).name, source, request.dtype)
     if (mask := inputs.bad_samples(request.input, request, source)) is not None:
         options["mask"], missing = mask, missing | mask
     if (variances := inputs.variances(request.input, request, source)) is not None:
@@ -95,24 +98,17 @@ def _in_memory(
             raise ValueError("give each sample's error or --var-e, not both")
         options["var_e"], missing = variances, missing | np.isinf(variances)
     if missing[source.rows].any() and encoding.dtype.kind in "ui" and not request.fill:
-        raise ValueError(
-            f"{request.input} has {missing.sum()} missing samples, which {request.output} cannot "
-            f"hold as {encoding.dtype.name}; estimate them with --fill, or write floats"
-        )
+        raise ValueError(inputs.cannot_hold(request.output, encoding))
 
     started = perf_counter()
     y = _labelled(source) if files.format_of(request.output).name == "netcdf" else source.data
-    try:
-        if psf is None:
-            result = api.denoise(y, **options)
-        else:
-            result = api.deconvolve(
-                y, psf, boundary=request.boundary, nonnegative=request.nonnegative, **options
-            )
-    except ValueError as error:
-        raise ValueError(f"{request.input}: {error}") from None
+    if psf is None:
+        result = api.denoise(y, **options)
+    else:
+        options |= {"boundary": request.boundary, "nonnegative": request.nonnegative}
+        result = api.deconvolve(y, psf, **options)
     summary = summarise(request.input, request.output, result, perf_counter() - started)
-    summary |= {"missing": int(missing.sum()), "filled": request.fill}
+    summary["missing"] = int(missing.sum())
     return result, store(summary, request.output, result, source, encoding)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,19 @@ from bgpipe.model.operators import Crop, Matrix, Operator, Product
 from bgpipe.model.wavelets import BlurredWavelet, Wavelet, default_levels
 
 IMAGE_BASES = "image", "stationary", "learned"  # auto's image priors; the first is either of them
+
+
+class Shared(NamedTuple):
+    """What an image's tiles take from the whole: the mix of priors and, under blur, the rest.
+
+    Those are the dark level, the noise's mean variance and the scene's spectrum, in y's units.
+    """
+
+    learned_share: float
+    dark: float | None = None
+    variance: float = 0.0
+    scale: float = 0.0
+    slope: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +61,8 @@ class Problem:
         Whether the PSF was estimated from the whole measurement.
     drift : callable or None
         The projection on the baselines that y may have, once a method has found that it has one.
+    shared : Shared or None
+        If y is a tile, what was fitted for the whole.
     """
 
     y: NDArray
@@ -61,6 +76,7 @@ class Problem:
     nonnegative: bool | str = "auto"
     is_psf_fitted: bool = False
     drift: Callable[[NDArray], NDArray] | None = None
+    shared: Shared | None = None
 
     @property
     def may_mend_psf(self) -> bool:

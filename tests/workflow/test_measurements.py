@@ -2,6 +2,7 @@ import csv
 
 import numpy as np
 import tifffile
+import zarr
 from helpers import noisy
 from numpy.testing import assert_allclose
 from pipeline import Project
@@ -57,3 +58,17 @@ def test_every_slice_is_tabulated_and_leftovers_are_reported(tmp_path, rng):
         found = {row["slice"]: float(row["var_e"]) ** 0.5 for row in csv.DictReader(file)}
     assert list(found) == [f"T={t} C={c}" for t in range(3) for c in range(2)]
     assert_allclose(list(found.values()), range(1, 7), rtol=0.1)
+
+
+def test_a_zarr_store_is_streamed_and_redone_when_a_chunk_changes(tmp_path, rng):
+    stack = zarr.create_array(tmp_path / "a.zarr", data=rng.normal(100, 5, (30, 80, 100)))
+    groups = {"m": {"files": "*.zarr", "axes": "ZYX", "memory": 0.02}}
+    repo = Project(tmp_path, {"seeds": 1, "studies": {}, "measurements": groups})
+    repo.build("measurements")
+    assert '"tiles"' in repo.read("results/measurements/m/a.ome.tif.json")
+    assert not repo.build("measurements")
+    stack[:] += 50
+    repo.build("measurements")
+    assert_allclose(
+        tifffile.imread(tmp_path / "results/measurements/m/a.ome.tif").mean(), 150, atol=0.1
+    )

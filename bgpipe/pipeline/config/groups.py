@@ -14,6 +14,7 @@ from bgpipe.pipeline.config.paths import File, Files, Inputs
 from bgpipe.pipeline.config.schema import LIST, Number, Options, Strict, Whole, findable
 
 _INPUT_ONLY = {".jpg": ".png", ".jpeg": ".png", ".npz": ".npy"}
+_INPUT_ONLY |= dict.fromkeys((".zarr", ".ome.zarr"), ".ome.tif")  # a rule's output is one file
 _LONGEST_NAME = 255 - len(".plot.png")
 Extension = Literal[
     "png", "tif", "tiff", "ome.tif", "npy", "csv", "tsv", "txt", "nc", "mat", "wav",

@@ -14,17 +14,31 @@ from bgpipe.pipeline.config.schema import LIST
 def matches(pattern: str, results: str, folders: bool = False) -> list[str]:
     """Return the files that a name or a pattern stands for, with `folders` those within too."""
     path = Path(pattern).expanduser()
-    if path.is_file():  # a real name may hold brackets, which a glob would misread
+    if _is_measurement(path, folders):  # a real name may hold brackets, which a glob would misread
         return [str(path)]
     found = [path] if path.is_dir() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
     if folders:
         found = [file for entry in found for file in (entry, *_within(entry))]
     ours = Path(results).resolve()  # a wide pattern must not feed the pipeline its own outputs
     ours /= "measurements" if ours in path.absolute().parents else ""
-    files = [file for file in found if file.is_file() and ours not in file.resolve().parents]
+    files = [
+        file
+        for file in found
+        if _is_measurement(file, folders) and ours not in file.resolve().parents
+    ]
     if not files:
         raise ValueError(f"no file matches {pattern!r}")
     return sorted(map(str, files))
+
+
+def _is_measurement(path: Path, files_only: bool = False) -> bool:
+    return path.is_file() or (not files_only and path.suffix.lower() == ".zarr" and path.is_dir())
+
+
+def files_of(name: str) -> list[str]:
+    """Return a file's name, or those of the files that make up a Zarr store."""
+    path = Path(name)
+    return sorted(str(f) for f in path.rglob("*") if f.is_file()) if path.is_dir() else [name]
 
 
 def _within(folder: Path) -> list[Path]:

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from bgpipe.measurements.restoration import Request, restore
+from bgpipe.measurements.request import Request
+from bgpipe.measurements.restoration import restore
 
 
 def run(settings: dict[str, Any], inputs: list[str], outputs: list[str]) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
+from bgpipe.limits import MAX_SAMPLES
+from bgpipe.measurements.options import Options
 from bgpipe.pipeline.freshness.stamps import remembered
 
 _HELD_BYTES = 48  # for each stored sample of a block
@@ -24,11 +26,15 @@ class Cost(NamedTuple):
         return cls._of(_HELD_BYTES * held + _WORKING_BYTES * working, seconds)
 
     @classmethod
-    def of_restoring(cls, samples: int, is_blurred: bool) -> "Cost":
-        """Allow for restoring a file."""
-        return cls._of(
-            (_DEBLURRING_BYTES if is_blurred else _DENOISING_BYTES) * samples, 4e-6 * samples
-        )
+    def of_restoring(cls, file: str, options: Options) -> "Cost":
+        """Allow for restoring a file. Tiles keep to their budget, besides what is held whole."""
+        samples = samples_in(file, options.variable or "")
+        size: float = (_DEBLURRING_BYTES if options.blurs else _DENOISING_BYTES) * samples
+        is_local = options.basis in ("auto", "identity", "image", "learned", "stationary")
+        is_whole = options.boundary == "periodic" or options.error or options.error_variable
+        if options.method == "auto" and is_local and not is_whole:
+            size = min(size, 1e9 * options.memory + 16 * min(samples, MAX_SAMPLES))
+        return cls._of(size, 4e-6 * samples)
 
     @classmethod
     def _of(cls, size: float, seconds: float) -> "Cost":

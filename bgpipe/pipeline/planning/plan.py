@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from bgpipe import methods
-from bgpipe.pipeline.config.paths import named_in
+from bgpipe.pipeline.config.paths import files_of, named_in
 from bgpipe.pipeline.config.whole import Catalogue, Config
 from bgpipe.pipeline.freshness.order import Order
-from bgpipe.pipeline.planning.costs import Cost, samples_in
+from bgpipe.pipeline.planning.costs import Cost
 from bgpipe.pipeline.planning.job import Job
 from bgpipe.pipeline.planning.study_jobs import StudyJobs
 
@@ -120,10 +120,8 @@ class Plan:
                     "input": file,
                     "output": output.replace("<results>", self.results),
                 }
-                order = Order("restore", {"request": request}, calls, [file, *others])
-                cost = Cost.of_restoring(
-                    samples_in(file, chosen.variable or ""), bool(chosen.blurs)
-                )
+                order = Order("restore", {"request": request}, calls, [*files_of(file), *others])
+                cost = Cost.of_restoring(file, chosen)
                 summaries[f"{output}.json"] = name
                 yield Job(f"{output}.json", order, [], cost, "files")
         order = Order("tabulate", {"groups": list(summaries.values())})

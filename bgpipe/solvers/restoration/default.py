@@ -39,11 +39,12 @@ def best_prior(problem: Problem) -> str:
 
 
 def _mixed(whole: Restoration, max_iter: int, monitor: Monitor) -> Result:
-    parts = probes(whole)
-    share = learned_share(parts)
+    common = whole.problem.shared
+    parts = [] if common else probes(whole)
+    share = common.learned_share if common else learned_share(parts)
     main = "learned" if share >= 0.5 else "stationary"
     results = {main: whole.solved(main, max_iter, monitor)}
-    if whole.has_lines:  # small parts hide them, and so misjudge the priors
+    if whole.has_lines and not common:  # small parts hide them, and so misjudge the priors
         share = learned_share([wide_probe(whole)])
     shares = {"learned": share, "stationary": 1 - share}
     for basis in {b for b in shares if shares[b]} - {main}:
@@ -51,7 +52,7 @@ def _mixed(whole: Restoration, max_iter: int, monitor: Monitor) -> Result:
     result = results[max(shares, key=shares.__getitem__)]
     if len(results) > 1:
         result.x = share * results["learned"].x + (1 - share) * results["stationary"].x
-    if "p" not in result.params:
+    if "p" not in result.params and parts:
         result.params["p"] = float(np.mean([p.predict("stationary").params["p"] for p in parts]))
     result.params["learned_share"] = share
     return result

@@ -43,6 +43,9 @@ class Restoration:
         self.problem, self.noise, self.missing = problem, noise, np.isnan(problem.y)
         data = gaps.filled(problem.y)
         self.local, level, self.floor = _local_variance(data, noise)
+        if self.local is not None and problem.shared and problem.shared.variance:
+            ratio, level = level / problem.shared.variance, problem.shared.variance
+            self.local, self.floor = self.local * ratio, self.floor * ratio
         if problem.psf is not None and noise.is_clipped:  # the bias must go before the blur does
             smooth = ndimage.uniform_filter(data, 5)
             data = data + noise.unclipped(smooth) - smooth
@@ -120,16 +123,13 @@ class Restoration:
             share,
         )
         prior = self._prior(basis, "deblur", grid, local)
-        data = self.y * np.float64(self.unit) + self.offset
-        dark = dark_level(data, self.psf, self.noise, self.problem.nonnegative)
-        if dark is not None:
+        if (dark := self._dark_level()) is not None:
             prior = Above(prior, (dark - self.offset) / self.unit / self.psf.sum(), self.psf.shape)
         x = alternate(step, prior, schedule, max_iter, monitor)
         if isinstance(prior, Above) and self.psf.min() >= 0:
             variance = np.float32(self.mismatch * self.variance * share) * (1 + excess)
-            if (
-                local is not None and self.local is not None
-            ):  # a lone photon brings its own variance
+            if local is not None and self.local is not None:
+                # A lone photon brings its own variance.
                 near = ndimage.uniform_filter(self.local, 3)
                 variance[self.inner] *= np.maximum(near, self.local).clip(self.floor)
             total, level = np.float32(self.psf.sum()), prior.level
@@ -143,6 +143,12 @@ class Restoration:
         result = self._result(x, basis, prior, monitor)
         return result if max_iter >= schedule.length else replace(result, converged=False)
 
+    def _dark_level(self) -> float | None:
+        if self.problem.shared:
+            return self.problem.shared.dark
+        data = self.y * np.float64(self.unit) + self.offset
+        return dark_level(data, self.psf, self.noise, self.problem.nonnegative)
+
     def _least_noise(self) -> float:
         """Return the variance below which rounding, or the scene beyond the frame, takes over."""
         if self.is_periodic or self.problem.psf is None:
@@ -151,6 +157,8 @@ class Restoration:
         return max(_MIN_NOISE, *(_RIM_PRECISION * float(np.mean(rim**2)) for rim in rims))
 
     def _fit_spectrum(self) -> Spectrum:
+        if common := self.problem.shared:
+            return Spectrum(common.scale / self.unit**2, common.slope, self.variance, 0.0)
         noise, level = self.noise, self.variance * float(np.max(self.noise.density(self._grid())))
         # Blur lays white noise bare, so the spectrum may correct the first estimate.
         is_free = (
