@@ -10,10 +10,10 @@ HELD_BYTES = 40  # for each sample of a slice that waits in memory
 WORKING_BYTES = {
     (1, False): 90,
     (2, False): 60,
-    (3, False): 200,
+    (3, False): 150,
     (1, True): 110,
     (2, True): 130,
-    (3, True): 200,
+    (3, True): 220,
 }
 _PROGRAM = 0.4  # GB that Python, the libraries and the sample take
 _DOUBLE = ".ome.tif", ".ome.tiff", ".fits.gz", ".fits.fz", ".nii.gz", ".ome.zarr"

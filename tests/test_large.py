@@ -129,9 +129,8 @@ def test_a_cluster_gives_the_local_numbers_even_if_a_worker_dies(rng):
         assert_allclose(future.result(120), local, rtol=1e-6)
 
 
-@pytest.mark.usefixtures("small_tiles")
 def test_a_volume_in_memory_needs_little_more_than_its_result(rng):
-    y = rng.normal(volume((100, 120, 120)), 10).astype("f4")
+    y = rng.normal(volume((50, 256, 256)), 10).astype("f4")
     bgpipe.denoise(y[:20, :20, :20])
     tracemalloc.start()
     x = bgpipe.denoise(y).x

@@ -30,7 +30,7 @@ def restore(
         setting, method, options
     ):
         return posing.restore(y, setting, mask, fill, method, options)
-    if data.dtype.kind not in "buif" or not data.ndim or not (is_lazy or data.size > 2 * TILE):
+    if data.dtype.kind not in "buif" or not data.ndim or not (is_lazy or data.size > 1.5 * TILE):
         return posing.restore(y, setting, mask, fill, method, options)
     layout = setting.layout(data.shape)
     if is_lazy:
@@ -42,18 +42,15 @@ def restore(
         )
         return recipe.result(_lazily(recipe, lazy)).labelled_like(y)
 
-    if sum(n > 1 for n in layout.slice_shape) == 3 and prod(layout.slice_shape) > 2 * TILE:
+    if sum(n > 1 for n in layout.slice_shape) == 3 and prod(layout.slice_shape) > 1.5 * TILE:
         read = reader(data, None if mask is None else checks.mask(mask, data.shape))
         recipe = Recipe.of(read, layout, setting, fill, options)
         if recipe.setting.basis != "identity":  # spikes come with more than x, which tiles drop
             x = np.empty(data.shape, np.float32 if data.dtype == np.float32 else float)
+            tile = min(TILE, data.size // 6)  # those in hand are a third of the volume at most
+            workers = min(threads.count(), data.size // (3 * tile))
             each_tile(
-                recipe,
-                recipe.tiling(TILE),
-                read,
-                x.__setitem__,
-                threads.count(),
-                options.get("callback"),
+                recipe, recipe.tiling(tile), read, x.__setitem__, workers, options.get("callback")
             )
             return recipe.result(x).labelled_like(y)
     return posing.restore(y, setting, mask, fill, method, options)

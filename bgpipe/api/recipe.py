@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,8 @@ class Recipe:
         colours = 1 if layout.colour_axis is None else layout.shape[layout.colour_axis]
         models = None
         if colours <= FEW_CHANNELS and not ("S" in layout.labels and colours == 3):
-            models = _models(sample, glances, setting, fitted, options)
+            is_most = 2 * sample.size > prod(layout.shape)  # then the glances only repeat it
+            models = _models(sample, [sample] if is_most else glances, setting, fitted, options)
         return Recipe(layout, setting, options, fill, models, sample, fitted)
 
     def tiling(self, samples: int) -> Tiling:

@@ -40,7 +40,9 @@ class Tiling:
         shape, signal = np.array(layout.shape), list(layout.signal)
         ndim = max(int(np.count_nonzero(shape[signal] > 1)), 1)
         steps, halos, counts = shape.copy(), np.zeros_like(shape), np.ones_like(shape)
-        halos[signal] = -(-(_REACH[ndim] + np.array(psf_shape) - 1) // _CELL[ndim]) * _CELL[ndim]
+        halos[signal] = (
+            -(-(_REACH[ndim] + np.array(psf_shape) * 2 // 3) // _CELL[ndim]) * _CELL[ndim]
+        )
         while (
             np.prod(np.minimum(steps + np.minimum(counts - 1, 2) * halos, shape)[signal]) > samples
         ):

@@ -30,24 +30,37 @@ class Stationary:
 
     @cached_property
     def _bands(self) -> NDArray:
-        """Room for one level."""
-        return scratch(max(self.taps) ** len(self.grid) * prod(self.grid), np.float32)
+        """Room for one level's bands along the last two axes."""
+        return scratch(max(self.taps) ** min(len(self.grid), 2) * prod(self.grid), np.float32)
 
-    def filter(self, signal: NDArray, edit: Callable[[int, NDArray], None]) -> NDArray:
-        """Analyse a signal, let ``edit(level, details)`` change it in place, and rebuild it.
+    def filter(self, signal: NDArray, edit: Callable[[int, slice, NDArray], None]) -> NDArray:
+        """Analyse a signal, let ``edit(level, which, details)`` change it in place, and rebuild it.
 
-        Only one level is held at a time. `details` has a flat row for each band but the low-pass.
+        `details` has a flat row for each band that `which` picks, of the level's bands but the
+        low-pass. Only those are held: a level or, in a volume, what one filter across planes gives.
         """
-        levels = [_level(self.grid, n, level) for level, n in enumerate(self.taps)]
-        smooth, rebuilt = self.low_passes(signal, len(levels) - 1), None
-        for level, (split, _, merge) in reversed(list(enumerate(levels))):
-            size = self.taps[level] ** len(self.grid) * signal.size
-            bands = self._bands[:size].reshape(-1, signal.size)
-            split(smooth.pop(), self._bands)
-            edit(level, bands[1:])
-            if rebuilt is not None:
-                bands[0] = rebuilt
-            merge(self._bands, rebuilt := np.empty_like(bands[0]))
+        smooth, rebuilt = self.low_passes(signal, len(self.taps) - 1), None
+        for level, n in reversed(list(enumerate(self.taps))):
+            split, merge = _within_planes(self.grid, n, level)
+            bands = self._bands[: n ** min(len(self.grid), 2) * signal.size].reshape(
+                -1, signal.size
+            )
+            source, coarser = smooth.pop(), rebuilt
+            across = _across_planes(self.grid, n, level)
+            part, rebuilt = np.empty_like(source), np.zeros_like(source) if across else None
+            for k, pair in enumerate(across or [None]):
+                if pair:
+                    pair[0](source, part)
+                split(part if pair else source, self._bands)
+                stride = len(across) or 1
+                edit(level, slice((k - 1) % stride, None, stride), bands[k == 0 :])
+                if k == 0 and coarser is not None:
+                    bands[0] = coarser
+                merge(self._bands, part)
+                if pair and rebuilt is not None:
+                    pair[1](part, bands[0])
+                    rebuilt += bands[0]
+            rebuilt = part if rebuilt is None else rebuilt
         assert rebuilt is not None
         return rebuilt.reshape(self.grid)
 
@@ -56,7 +69,7 @@ class Stationary:
         smooth = [np.ascontiguousarray(signal, np.float32).ravel()]
         for level, n in enumerate(self.taps[:depth]):
             smooth.append(np.empty_like(smooth[-1]))
-            _level(self.grid, n, level)[1](*smooth[-2:])
+            _low_pass(self.grid, n, level)(*smooth[-2:])
         return smooth
 
     def variances(self, density: NDArray | float) -> list[NDArray]:
@@ -82,12 +95,30 @@ def _cosines(n: int) -> NDArray:
     return fft.dct(np.eye(n), norm="ortho", axis=0) / np.sqrt(n)
 
 
+def _bank(n: int, level: int, rows: slice = slice(None)) -> FilterBank:
+    return FilterBank.of(_cosines(n)[rows], (np.arange(n) - n // 2) * 2**level)
+
+
 @lru_cache(64)
-def _level(grid: tuple[int, ...], n: int, level: int) -> list[Separable]:
-    """Return a level's analysis, its low-pass part alone, and its synthesis."""
-    split = FilterBank.of(_cosines(n), (np.arange(n) - n // 2) * 2**level)
-    banks = split, FilterBank.of(split.taps[0], split.shifts), split.transposed()
-    return [Separable([bank] * len(grid), grid, np.float32) for bank in banks]
+def _low_pass(grid: tuple[int, ...], n: int, level: int) -> Separable:
+    return Separable([_bank(n, level, slice(1))] * len(grid), grid, np.float32)
+
+
+@lru_cache(64)
+def _within_planes(grid: tuple[int, ...], n: int, level: int) -> list[Separable]:
+    """Return a level's analysis and synthesis along the last two axes."""
+    banks = _bank(n, level), _bank(n, level).transposed()
+    return [Separable([bank] * min(len(grid), 2), grid, np.float32) for bank in banks]
+
+
+@lru_cache(64)
+def _across_planes(grid: tuple[int, ...], n: int, level: int) -> list[list[Separable]]:
+    """Return each filter along a volume's first axis, with its transpose."""
+    rows = (_bank(n, level, slice(k, k + 1)) for k in range(n if len(grid) == 3 else 0))
+    flat, same = (grid[0], prod(grid[1:])), FilterBank.of([1.0], [0])
+    return [
+        [Separable([b, same], flat, np.float32) for b in (row, row.transposed())] for row in rows
+    ]
 
 
 @lru_cache(2)

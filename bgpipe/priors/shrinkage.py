@@ -102,11 +102,11 @@ def _shrink(
         for values in precisions:
             np.reciprocal(np.maximum(values, spread.floor, out=values), out=values)
 
-    def edit(level: int, bands: NDArray) -> None:
+    def edit(level: int, which: slice, bands: NDArray) -> None:
         close, far = _mean(frame.grid, 2**level), _mean(frame.grid, 3 * 2**level)
         a, b = rule.near * rule.near_decay**level, rule.wide * rule.wide_decay**level
         share = prod(frame.taps[: level + 1]) ** -signal.ndim
-        for band, variance in zip(bands, variances[level].tolist(), strict=True):
+        for band, variance in zip(bands, variances[level][which].tolist(), strict=True):
             power, quiet = _energy(band, 1 / max(variance, 1e-24), precisions[level], energy)
             power, quiet = power / spread.seen, max(1 - (1 - quiet) / spread.seen, 0)
             excess, implied = max(power - 1, 1e-4), (_QUIET / (quiet + 1e-9)) ** _QUIET_POWER - 1

@@ -19,9 +19,10 @@ CAMERA = pywt.data.camera()[60:316, 130:386].astype(float)
 
 
 def bands_of(frame, x):
-    levels = {}
-    rebuilt = frame.filter(x, lambda level, bands: levels.update({level: bands.copy()}))
-    return rebuilt, [levels[level] for level in sorted(levels)]
+    levels = [np.full((n**x.ndim - 1, x.size), np.nan) for n in frame.taps]
+    return frame.filter(
+        x, lambda level, which, bands: levels[level].__setitem__(which, bands)
+    ), levels
 
 
 @given(
