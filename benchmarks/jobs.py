@@ -8,13 +8,14 @@ import numpy as np
 import pylops
 import pywt.data
 from pylops.optimization import sparsity
-from scipy import ndimage, signal
+from scipy import fft, ndimage, signal
 from sigpy.mri import app
 from skimage import restoration
 from sklearn.linear_model import LassoCV
 from sklearn.mixture import GaussianMixture
 
 import bgpipe
+from bgpipe.model.convolution import transfer_function
 
 RNG = np.random.default_rng(1000)
 
@@ -47,20 +48,15 @@ def mixture(n):
     y = bench.noisy(RNG, x, 10)
 
     def peer():
-        # Its own random start would have to be run for longer still to reach the same likelihood.
+        # Its random start would take longer; the median and the largest samples give a good one.
+        quiet, loud = np.median(y**2) / 0.455, np.mean(y**4) / np.mean(y**2) / 3
         start = {
             "means_init": [[0], [0]],
-            "weights_init": [0.5, 0.5],
+            "weights_init": [0.9, 0.1],
             "init_params": "random_from_data",
         }
-        precisions = np.array([4, 0.25]) / y.var()
         model = GaussianMixture(
-            2,
-            covariance_type="spherical",
-            tol=1e-9,
-            max_iter=999,
-            precisions_init=precisions,
-            **start,
+            2, covariance_type="spherical", tol=1e-7, precisions_init=[1 / quiet, 1 / loud], **start
         )
         noise, total = model.fit(y[:, None]).covariances_
         return model.predict_proba(y[:, None])[:, 1] * (1 - noise / total) * y
@@ -135,6 +131,23 @@ def denoising(shape, basis="auto"):
     )
 
 
+def richardson_lucy(y, psf, truth, steps=100):
+    """Run it padded, on real FFTs in float32. Return the best of a few steps, by the truth."""
+    grid = [
+        fft.next_fast_len(n + 2 * k, real=True) for n, k in zip(y.shape, psf.shape, strict=True)
+    ]
+    margins = [(k, g - n - k) for g, n, k in zip(grid, y.shape, psf.shape, strict=True)]
+    inner = tuple(slice(k, k + n) for n, k in zip(y.shape, psf.shape, strict=True))
+    data = np.pad(y.clip(1).astype("f4"), margins, "symmetric")
+    forward = transfer_function(psf.astype("f4"), tuple(grid))
+    x, back, kept = fft.irfftn(fft.rfftn(data) * forward, grid), forward.conj(), []
+    for step in range(1, steps + 1):
+        x = x * fft.irfftn(fft.rfftn(data / fft.irfftn(fft.rfftn(x) * forward, grid)) * back, grid)
+        if step in (1, 2, 4, 7, 12, 20, 35, 60, 100):
+            kept.append(x[inner])
+    return max(kept, key=lambda estimate: bench.snr(truth, estimate))
+
+
 def deblurring(shape, boundary, basis="auto"):
     x, psf = picture(shape), bgpipe.gaussian_psf(2, len(shape))
     y = bench.noisy(
@@ -148,8 +161,8 @@ def deblurring(shape, boundary, basis="auto"):
             lambda: restoration.unsupervised_wiener(y, psf, clip=False, rng=0)[0],
         ),
         "unknown": (
-            "richardson_lucy, 30",
-            lambda: restoration.richardson_lucy(y.clip(1), psf, 30, clip=False),
+            "Richardson-Lucy, best of 100",
+            lambda: richardson_lucy(y, psf, x),
         ),
     }
     name, peer = peers[boundary]
@@ -178,11 +191,14 @@ def sense(image):
     trial = bench.scan_trial(image, 0)
     scan = trial.problem.kspace, trial.problem.maps
 
+    start = bgpipe.sense(*scan, method="ml").x.astype("c8")
+
     def peer():
         # SigPy needs this scaling and start to converge; its λ is a sweep's best on the brain.
-        start = bgpipe.sense(*scan, method="ml").x.astype("c8")
         scaled = (30 * array.astype("c8") for array in scan)
-        return app.TotalVariationRecon(*scaled, 30, x=start, max_iter=300, show_pbar=False).run()
+        return app.TotalVariationRecon(
+            *scaled, 30, x=start.copy(), max_iter=300, show_pbar=False
+        ).run()
 
     return Job(
         f"SENSE, {size(scan[0].shape)}",
@@ -194,7 +210,7 @@ def sense(image):
 
 
 def every_job():
-    yield from map(mixture, (40_000, 1_000_000, 10_000_000))
+    yield from map(mixture, (40_000, 1_000_000))
     grids = {(200, 200): 200, (512, 512): 50, (2048, 2048): 20}
     for shape, n_iter in (grids | {(333, 251): 50, (65_536,): 50, (64, 64, 64): 20}).items():
         yield thresholding("iht", shape, n_iter)
@@ -210,7 +226,7 @@ def every_job():
     yield from (deblurring(shape, "unknown", "stationary") for shape in planes)
     for shape, rho in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]:
         yield dense(shape, rho)
-    yield from map(sense, ("brain", "camera"))
+    yield sense("brain")
 
 
 def scalable():

@@ -1,7 +1,7 @@
 """Time each feature beside its peer: python benchmarks/speed.py [SECTION ...].
 
 Sections: peers, scaling, threads, command_line, pipeline. All but `threads` and `pipeline` use one
-thread. Times are the best of a few runs, with the kernels already compiled. `pipeline` leaves its
+thread. Both sides are timed equally often, with the kernels already compiled. `pipeline` leaves its
 figures in results/paper-figures.
 """
 
@@ -24,8 +24,9 @@ def peers():
     columns = "job", "peer", "ours (ms)", "peer (ms)", "ratio", "ours (dB)", "peer (dB)"
     bench.header("Beside the peers", *columns)
     for job in jobs.every_job():
-        ours, estimate = bench.timed(job.ours, 5)
-        theirs, rival = bench.timed(job.peer, 2 if ours < 0.05 else 1)
+        job.ours()  # which loads its kernels
+        repeats = 3 if bench.timed(job.ours, 1)[0] < 0.05 else 1
+        (ours, estimate), (theirs, rival) = (bench.timed(f, repeats) for f in (job.ours, job.peer))
         rounded = (float(f"{1e3 * t / job.count:.3g}") for t in (ours, theirs))
         times = (f"{milliseconds:,g}" for milliseconds in rounded)
         scores = (

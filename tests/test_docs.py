@@ -14,6 +14,7 @@ from bgpipe import Result
         "docs/methods.md",
         "docs/noise.md",
         "docs/blur.md",
+        "docs/large.md",
         "docs/sense.md",
         "docs/frames.md",
     ],

@@ -32,6 +32,8 @@ class Layout:
         psf: NDArray | str | None = None,
     ) -> "Layout":
         """Check what a user said. A flat PSF has a stack along Z taken plane by plane."""
+        if not shape:
+            raise ValueError("y must be an array, not a single number")
         if axes is None and channel_axis is None and looks_like_colour(shape):
             raise ValueError(
                 f"y has shape {shape}, like a colour image: pass channel_axis=-1, "

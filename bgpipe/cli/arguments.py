@@ -1,7 +1,14 @@
 """The command line's grammar and help."""
 
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, RawDescriptionHelpFormatter
+from argparse import (
+    SUPPRESS,
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    RawDescriptionHelpFormatter,
+)
 from dataclasses import Field, fields
+from math import inf
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -135,7 +142,15 @@ def _parsing(option: Field[Any]) -> dict[str, Any]:
         return {"action": "append"} if get_args(kind)[0] is str else {"type": float, "nargs": "+"}
     if get_origin(kind) is Literal:
         return {} if others else {"choices": get_args(kind)}
-    return {"type": kind}
+    if (least := option.metadata.get("least")) is None:
+        return {"type": kind}
+
+    def number(text: str) -> Any:
+        if not least <= (value := kind(text)) < inf:
+            raise ArgumentTypeError(f"must be at least {least}, not {text}")
+        return value
+
+    return {"type": number}
 
 
 def _scan(parser: ArgumentParser) -> None:

@@ -23,7 +23,6 @@ _READABLE = "MINISBLACK", "MINISWHITE", "RGB", "PALETTE"
 _PREMULTIPLIED, _STRAIGHT = 1, 2  # the kinds of alpha
 _PER_INCH = {2: 1.0, 3: 2.54}  # by the resolution's unit
 _CLASSIC = 2**32 - 2**27  # bytes of pixels that leave room for the tags in a TIFF of 32-bit offsets
-_DERIVED = "images", "channels", "slices", "frames"  # ImageJ's keys that follow from the shape
 
 
 class _Raise(logging.Handler):
@@ -208,7 +207,11 @@ def _options(
         named = {"axes": axes.replace("Q", "Z").replace("I", "Z")} if "YX" in axes else {}
         return told | {"ome": True, "metadata": named | sizes}
     if "imagej" in extras:
-        stated = {key: value for key, value in extras["imagej"].items() if key not in _DERIVED}
+        # tifffile takes only ASCII in the description, which `sink` puts back as it was.
+        stated = {
+            key: ascii(value) if isinstance(value, str) and key.islower() else value
+            for key, value in extras["imagej"].items()
+        }
         if set(axes) <= set("TZCYXS") and axes == "".join(sorted(axes, key="TZCYXS".index)):
             stated["axes"] = axes
         told["colormap"] = extras["colormap"] if dtype == np.uint8 else None

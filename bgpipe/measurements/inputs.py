@@ -103,5 +103,5 @@ def _beside(
     )
     found = files.read(path, selection)
     if name and not (found.names or found.kind in ("fits", "tiff")):
-        raise ValueError(f"{path} holds one array, and none called {name!r}")
+        raise ValueError(f"there is no array called {name!r} in {path}")
     return found.data

@@ -38,6 +38,13 @@ def test_a_hyperstack_comes_back_as_fiji_wrote_it(run, axes, shape):
         assert_allclose(b.asarray(), bgpipe.denoise(y, axes=axes).x, atol=0.5)
 
 
+def test_a_unit_in_utf_8_is_kept(run):
+    tifffile.imwrite("a.tif", scene((20, 24)), imagej=True, resolution=(4, 4))
+    tifffile.tiffcomment("a.tif", text := "ImageJ=1.54f\nunit=µm\n".encode())
+    run("denoise", "a.tif", "-o", "b.tif")
+    assert tifffile.tiffcomment("b.tif").encode() == text.strip()
+
+
 def test_ome_positions_keep_their_xml(run):
     facts = {"axes": "CZYX", "PhysicalSizeZ": 0.4, "Channel": {"Name": ["DAPI", "α-tubulin", "c"]}}
     y = scene((2, 3, 5, 20, 24))
