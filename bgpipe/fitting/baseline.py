@@ -52,16 +52,17 @@ def drift(y: NDArray, psf: NDArray) -> tuple[Splines, NDArray] | None:
     The background is read in blocks a few PSFs wide. Spikes move those readings independently, so
     their cosine transform is white but for the baseline's slow waves.
     """
-    blocks, sides = _blocks(y, psf, 5)
+    (blocks, sides), is_spoilt = _blocks(gaps.filled(y), psf, 5), _is_spoilt(y, psf, 5)
     if np.prod(counts := blocks.shape[:-1]) < 8:
         return None
     readings = np.quantile(blocks, _QUANTILES, axis=-1)
+    readings = np.array([gaps.filled(np.where(is_spoilt, np.nan, each)) for each in readings])
     waves = np.abs(fft.dctn(readings, axes=range(1, y.ndim + 1), norm="ortho")).reshape(3, -1)
     scatter = np.median(waves, axis=1) / 0.6745
     best = scatter.argmin()
     orders = np.indices(counts).reshape(y.ndim, -1)
     is_slow = (2 * orders <= np.array(counts)[:, None]).all(axis=0) & orders.any(axis=0)
-    needed = is_slow & (waves[best] > _SIGNIFICANT * scatter[best] + 1e-9 * np.ptp(y))
+    needed = is_slow & (waves[best] > _SIGNIFICANT * scatter[best] + 1e-9 * np.ptp(blocks))
     if not needed.any():
         return None
     # Where the baseline is plain to see, fainter waves of it are too.
@@ -75,9 +76,7 @@ def drift(y: NDArray, psf: NDArray) -> tuple[Splines, NDArray] | None:
 
 def has_glow(y: NDArray, psf: NDArray) -> bool:
     """Say whether light fills some block that no point source could, as a galaxy's does."""
-    blocks, missing = (_blocks(v, psf, 2.5, overlap=2)[0] for v in (gaps.filled(y), np.isnan(y)))
-    missing = missing.mean(axis=-1)
-    blocks = blocks[missing <= np.median(missing) + 0.1]  # filling a wide gap smears its rim
+    blocks = _blocks(gaps.filled(y), psf, 2.5, overlap=2)[0][~_is_spoilt(y, psf, 2.5, overlap=2)]
     low, high = np.quantile(blocks, _QUANTILES[::2], axis=-1)
     noise = np.median(high - low) / 2
     for floor, peak in ((low, blocks.max(axis=-1)), (-high, -blocks.min(axis=-1))):
@@ -86,6 +85,12 @@ def has_glow(y: NDArray, psf: NDArray) -> bool:
         if np.any((floor > _SIGNIFICANT * scatter + noise) & (floor > _WINGS * peak)):
             return True
     return False
+
+
+def _is_spoilt(y: NDArray, psf: NDArray, span: float, overlap: int = 1) -> NDArray:
+    """Say which blocks lack many more samples than most. Filling a wide gap smears its rim."""
+    missing = _blocks(np.isnan(y), psf, span, overlap)[0].mean(axis=-1)
+    return missing > np.median(missing) + 0.1
 
 
 def _blocks(y: NDArray, psf: NDArray, span: float, overlap: int = 1) -> tuple[NDArray, list[int]]:
@@ -102,7 +107,7 @@ def _blocks(y: NDArray, psf: NDArray, span: float, overlap: int = 1) -> tuple[ND
 
 def flattened(y: NDArray, psf: NDArray) -> NDArray:
     """Return the data with their gaps filled and any drift taken off."""
-    found = drift(y := gaps.filled(y), psf)
+    found, y = drift(y, psf), gaps.filled(y)
     return y if found is None else y - found[1]
 
 

@@ -23,7 +23,7 @@ def prepared(bead: NDArray, limit: tuple[int, ...] | None = None) -> tuple[NDArr
     light = bead - level
     if not light.max() > 2 * _SIGNIFICANT * deviation:
         raise ValueError("the PSF shows no bright spot that stands out from its background")
-    light = (light * _extent(light, deviation)).clip(0)
+    light = _alone(light, deviation).clip(0)
 
     offset = _centre(light) - shape // 2
     # A computed kernel that peaks at its centre is where its maker wants it.
@@ -88,23 +88,25 @@ def _background(bead: NDArray) -> tuple[float, float]:
     return (level := float(np.median(far))), float(np.median(np.abs(far - level)) / 0.6745)
 
 
-def _extent(light: NDArray, deviation: float) -> NDArray:
-    """Return the pixels of the brightest spot, which leaves out noise and any other beads."""
+def _alone(light: NDArray, deviation: float) -> NDArray:
+    """Return the brightest spot, without noise and any other beads."""
     if deviation < _FAINTEST * light.max():
-        return np.ones(light.shape, bool)
-    smooth = ndimage.uniform_filter(light, 3)
-    labels, _ = ndimage.label(smooth > _SIGNIFICANT * deviation / 3 ** (light.ndim / 2))
-    spot, peak = (
-        labels == labels.flat[smooth.argmax()],
-        np.unravel_index(smooth.argmax(), light.shape),
+        return light
+    smooth, margin = (
+        ndimage.uniform_filter(light, 3),
+        _SIGNIFICANT * deviation / 3 ** (light.ndim / 2),
     )
-    # A neighbour that touches the wings has no counterpart across the focal plane's centre.
-    plane = tuple(range(light.ndim))[-2:]
+    peak, plane = np.unravel_index(smooth.argmax(), light.shape), tuple(range(light.ndim))[-2:]
     shifts = [
-        2 * peak[axis] + 1 - light.shape[axis] if axis in plane else 0 for axis in range(light.ndim)
+        (2 * p + 1 - n) * (a in plane)
+        for a, (p, n) in enumerate(zip(peak, light.shape, strict=True))
     ]
-    opposite = ndimage.shift(np.flip(spot, plane), shifts, order=0)
-    return spot & (ndimage.maximum_filter(opposite, 3) | (smooth > _WINGS * smooth.max()))
+    # A neighbour that touches the wings has no counterpart across the focal plane's centre.
+    opposite = ndimage.shift(np.flip(smooth, plane), shifts, order=0, mode="nearest")
+    is_other = smooth > ndimage.maximum_filter(opposite, 3) + 2 * margin
+    is_other &= smooth < _WINGS * smooth.max()
+    labels, _ = ndimage.label(np.where(is_other, opposite, smooth) > margin)
+    return np.where(is_other, opposite, light) * (labels == labels[peak])
 
 
 def _centre(light: NDArray) -> NDArray:

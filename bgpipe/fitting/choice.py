@@ -44,7 +44,7 @@ def _prefers_spikes(problem: Problem) -> bool:
     log-likelihood that it gains over a white Gaussian signal.
     """
     y, psf = gaps.filled(problem.y), problem.psf
-    flat = flattened(y, psf) if psf is not None else y
+    flat = flattened(problem.y, psf) if psf is not None else y
     if np.ptp(flat) and psf is not None and is_wavelet(psf):  # whose width the solver would mend
         problem = replace(problem, psf=psfs.rescaled(psf, width_factor(flat, psf)))
     if not (np.ptp(flat) and _is_spiky(replace(problem, y=flat))):
@@ -54,8 +54,9 @@ def _prefers_spikes(problem: Problem) -> bool:
         return False
     # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
     steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
+    is_counts = steps.size and np.median(steps) < 1.5 * steps.min()
     gain = noise.gain or np.mean(noise.variance) / (y.mean() - y.min())  # were the noise all shot
-    return noise.spectrum is None and not (steps.size and 0.7 * gain < steps.min() < 1.4 * gain)
+    return noise.spectrum is None and not (is_counts and 0.7 * gain < steps.min() < 1.4 * gain)
 
 
 def _are_points(problem: Problem, noise: Noise) -> bool:

@@ -32,7 +32,7 @@ def restore(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Re
     if given:
         missing |= y >= given.clip[1]
     is_spikes = problem.psf is not None and problem.basis == "identity"
-    splines, offset = (is_spikes and drift(y, problem.psf)) or (None, mean_of(y))  # type: ignore[arg-type]
+    splines, offset = (is_spikes and drift(problem.y, problem.psf)) or (None, mean_of(y))  # type: ignore[arg-type]
 
     def solved(noise: Noise | None, model: NDArray) -> Result:
         weights, var_e = 1.0 - missing, None
