@@ -71,7 +71,7 @@ def simulated(folder):
         return x + hiss * x.std() / hiss.std() / 10 ** (isnr / 20)
 
     def by_channel(y):
-        return np.stack([denoised(y[..., c]) for c in range(3)], axis=2)
+        return np.stack([denoised(y[..., c], basis="stationary") for c in range(3)], axis=2)
 
     bench.header("Added noise: gain in dB", "signal and noise", "mean", "range")
     row("Set12, σ = 20 smoothed over 0.8 px", grey, smoothed)
@@ -82,7 +82,7 @@ def simulated(folder):
                 pictures,
                 lambda x, s=sigma: as_jpeg(rng.normal(x, s)),
             )
-    row("Colour, σ = 25, over each channel alone", colour, lambda x: rng.normal(x, 25), by_channel)
+    row("Colour, σ = 25, over wavelets by channel", colour, lambda x: rng.normal(x, 25), by_channel)
     speech = [wavfile.read(folder / "fish.wav")[1] * 1.0] * 3
     for isnr in (20, 10, 0):
         row(f"Speech, pink hiss at {isnr} dB", speech, lambda x, isnr=isnr: with_hiss(x, isnr))
