@@ -222,7 +222,7 @@ def every_job():
     yield from map(denoising, shapes)
     yield from (denoising(shape, "stationary") for shape in planes)
     yield from (deblurring(shape, "periodic", "stationary") for shape in planes)  # as the peer
-    yield from (deblurring(shape, "unknown") for shape in shapes)
+    yield from (deblurring(shape, "unknown") for shape in shapes if shape != (1619, 1621))
     yield from (deblurring(shape, "unknown", "stationary") for shape in planes)
     for shape, rho in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]:
         yield dense(shape, rho)

@@ -18,7 +18,7 @@ from bgpipe.model.convolution import transfer_function
 
 _QUIET = 0.2  # the share of the blocks that are taken
 _MODEL_ERROR = 0.07  # of a ring's density, however many samples give it
-_EVIDENCE = 40  # the fall in χ² that the hump must earn, on top of halving it
+_EVIDENCE = 25  # the fall in χ² that the hump must earn, on top of halving it
 _STEEPNESS = 3.0, 7.0  # the power laws of what a scene leaves in its quiet blocks
 _EVEN, _MARKED = 1.7, 3.0  # ratios of densities that are alike, and that plainly differ
 _TRACE_KNOTS = 8193  # pink noise lies mostly below a block's frequencies

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.sparse.linalg import aslinearoperator
 
 from bgpipe.fitting import gaps
@@ -111,7 +111,9 @@ def _shot_noise(y: NDArray, model: NDArray, missing: NDArray, problem: Problem) 
     inner = tuple(
         slice(k // 2, n - k // 2) for n, k in zip(y.shape, problem.psf.shape, strict=True)
     )
-    seen = ~missing[inner]
+    # Round a saturated star too, unless gaps are all over.
+    is_near = ndimage.maximum_filter(missing, problem.psf.shape)
+    seen = ~(is_near if is_near.mean() < 0.5 else missing)[inner]
     level, squares = model[inner][seen], np.square(y - model)[inner][seen]
     if level.size < 256 or is_wavelet(problem.psf) or not np.ptp(level):
         return None
