@@ -211,7 +211,7 @@ def sense(image):
 
 def every_job():
     yield from map(mixture, (40_000, 1_000_000))
-    grids = {(200, 200): 200, (512, 512): 50, (2048, 2048): 20}
+    grids = {(200, 200): 200, (512, 512): 50, (2048, 2048): 8}
     for shape, n_iter in (grids | {(333, 251): 50, (65_536,): 50, (64, 64, 64): 20}).items():
         yield thresholding("iht", shape, n_iter)
     yield from (thresholding("fista", shape, n_iter) for shape, n_iter in grids.items())
@@ -257,7 +257,7 @@ def scalable():
     yield "Denoising, 2-D", planes, on_picture(bgpipe.denoise)
     yield "Denoising, 3-D", [(64, 64, 64), (138, 138, 138)], on_picture(bgpipe.denoise)
     yield "Deconvolution, 1-D", [(100_000,), (1_000_000,)], on_picture(bgpipe.deconvolve, line)
-    yield "Deconvolution, 2-D", planes, on_picture(bgpipe.deconvolve, psf)
+    yield "Deconvolution, 2-D", [(320, 320), (1012, 1012)], on_picture(bgpipe.deconvolve, psf)
     yield (
         "50 iterations of IHT, 2-D",
         [(512, 512), (1616, 1616)],

@@ -17,7 +17,7 @@ spikes = (rng.random(2000) < 0.03) * rng.uniform(0.7, 1.5, 2000)
 trace = rng.normal(np.convolve(spikes, 0.92 ** np.arange(80))[:2000], 0.15)
 pairs = {
     "denoise(y)": (dim, bgpipe.denoise(dim).x),
-    'deconvolve(y, "gaussian")': (soft, bgpipe.deconvolve(soft, "gaussian").x),
+    "deconvolve(y, psf)": (soft, bgpipe.deconvolve(soft, bgpipe.gaussian_psf(1.6**2)).x),
     'deconvolve(y, "exponential")': (trace[:400], bgpipe.deconvolve(trace, "exponential").x[:400]),
 }
 

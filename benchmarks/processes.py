@@ -39,7 +39,7 @@ iio.imwrite(target, x.clip(0, 255).astype("u1")) if source.endswith("png") else 
 SHAPES = {
     "small.png": (129, 255),
     "usual.png": (512, 512),
-    "large.png": (4096, 4096),
+    "large.png": (2048, 2048),
     "trace.npy": (1_000_003,),
     "volume.npy": (64, 255, 257),
 }

@@ -42,7 +42,7 @@ def scaling():
         times, memories = [], []
         for shape in shapes:
             call = make(shape)
-            times.append(f"{bench.timed(call, 3)[0] / np.prod(shape) * 1e9:.0f}")
+            times.append(f"{bench.timed(call, 2)[0] / np.prod(shape) * 1e9:.0f}")
             tracemalloc.start()
             call()
             memories.append(f"{tracemalloc.get_traced_memory()[1] / np.prod(shape):.0f}")
@@ -70,14 +70,14 @@ def threads():
     bench.header("Two threads", "job", "one (s)", "two (s)", "ratio", "same numbers")
     for name, _, make in jobs.scalable():
         if "2-D" in name:
-            call, runs = make((2048, 2048)), []
+            call, runs = make((1280, 1280)), []
             for count in "12":
                 os.environ["OMP_NUM_THREADS"] = count
                 with threadpool_limits(int(count)):  # as that variable would have set BLAS
-                    runs.append(bench.timed(call, 3))
+                    runs.append(bench.timed(call, 2))
             (one, a), (two, b) = runs
             bench.row(
-                f"{name}, 2048²",
+                f"{name}, 1280²",
                 f"{one:.2f}",
                 f"{two:.2f}",
                 f"{one / two:.2f}×",

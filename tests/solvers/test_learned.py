@@ -67,7 +67,9 @@ def test_a_turned_plane_is_told_its_turned_noise(rng, turns):
     assert snr(x, told) > snr(x, learned.denoised(y, 100, turns=turns)) + 1
 
 
-@pytest.mark.parametrize(("psf", "deviation", "gain"), [(None, 25, 0.5), (bgpipe.gaussian_psf(2), 3, 0.2)])
+@pytest.mark.parametrize(
+    ("psf", "deviation", "gain"), [(None, 25, 0.5), (bgpipe.gaussian_psf(2), 3, 0.2)]
+)
 def test_it_beats_the_wavelets_on_a_photograph(rng, psf, deviation, gain):
     y = rng.normal(CAMERA if psf is None else ndimage.convolve(CAMERA, psf), deviation)
     results = [
