@@ -70,8 +70,6 @@ class Recipe:
         sample = read(
             _window(layout, places[np.abs(powers - powers.mean()).argmin()], _SAMPLE, reach)
         )
-        if np.isnan(sample).all():
-            raise ValueError("every sample that was looked at is missing")
         fitted = posing.restore(sample, setting, None, True, "auto", dict(options))
 
         if isinstance(setting.psf, str):
@@ -105,19 +103,13 @@ class Recipe:
             return found.x.astype(dtype)
         slices, targets = layout.slices(block), layout.slices(x)
         options = {name: value for name, value in self.options.items() if name != "var_e"}
+        sides = zip(layout.slice_shape, self.layout.slice_shape, strict=True)
+        shape = [n for n, whole in sides if whole > 1] or [1]
         for group in layout.colour_groups():
             for model, k in zip(self.models, group, strict=True):
                 if (missing := np.isnan(slices[k])).all():
                     continue
-                y = checks.samples(slices[k], "y", gaps=True)
-                y = y.reshape(
-                    [
-                        n
-                        for n, whole in zip(y.shape, self.layout.slice_shape, strict=True)
-                        if whole > 1
-                    ]
-                    or [1]
-                )
+                y = checks.samples(slices[k], "y", gaps=True).reshape(shape)
                 (found,) = posing.run([replace(model, y=y)], "auto", options)
                 targets[k][...] = found.x.reshape(missing.shape)
                 targets[k][missing & (not self.fill)] = np.nan
@@ -130,11 +122,8 @@ class Recipe:
     def result(self, x: Any) -> Result:
         """Return what was fitted, with this estimate of the whole."""
         axis = self.layout.colour_axis
-        axis = (
-            axis
-            if axis is not None and self.sample.shape[axis] == self.layout.shape[axis]
-            else None
-        )
+        if axis is not None and self.layout.shape[axis] > FEW_CHANNELS:
+            axis = None  # the sample has just one of them
         shape = () if axis is None else (-1,)
         params = {name: np.reshape(value, shape)[()] for name, value in self.fitted.params.items()}
         noises = (

@@ -24,11 +24,11 @@ def draw(
         level = np.nanmean(noise.variance_at(y)) if noise else 0
         _draw_spectrum(by_frequency, residual, noise, level, colour)
     by_level.set(
-        title="noise in flat parts (dots), and as fitted", xlabel="level", ylabel="variance"
+        title="flat parts (dots) and fit", xlabel="level", ylabel="variance"
     )
     by_level.set_ylim(0)
     by_frequency.set(
-        title="residual (dots), and noise as fitted", xlabel="cycles a sample", ylabel="density"
+        title="residual (dots) and fit", xlabel="cycles a sample", ylabel="density"
     )
     for ax in (by_level, by_frequency):
         if not ax.lines:  # the data are too few to read

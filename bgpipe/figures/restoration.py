@@ -171,7 +171,7 @@ def _draw_pictures(
             norm,
             aspect=aspect,
         )
-        ticks = norm.inverse(np.linspace(0, 1, 5))
+        ticks = norm.inverse(np.linspace(0, 1, 2 if title.startswith("PSF") else 5))
         bar = ax.figure.colorbar(
             shown,
             ax=ax,

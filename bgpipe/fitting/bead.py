@@ -103,7 +103,8 @@ def _alone(light: NDArray, deviation: float) -> NDArray:
     ]
     # A neighbour that touches the wings has no counterpart across the focal plane's centre.
     opposite = ndimage.shift(np.flip(smooth, plane), shifts, order=0, mode="nearest")
-    is_other = smooth > ndimage.maximum_filter(opposite, 3) + 2 * margin
+    across = ndimage.maximum_filter(opposite, 3)
+    is_other = smooth > np.where(across > margin, across + 2 * margin, margin)
     is_other &= smooth < _WINGS * smooth.max()
     labels, _ = ndimage.label(np.where(is_other, opposite, smooth) > margin)
     return np.where(is_other, opposite, light) * (labels == labels[peak])
