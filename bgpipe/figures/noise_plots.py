@@ -23,13 +23,9 @@ def draw(
         _draw_law(by_level, y.astype(float), noise, colour)
         level = np.nanmean(noise.variance_at(y)) if noise else 0
         _draw_spectrum(by_frequency, residual, noise, level, colour)
-    by_level.set(
-        title="flat parts (dots) and fit", xlabel="level", ylabel="variance"
-    )
+    by_level.set(title="flat parts (dots) and fit", xlabel="level", ylabel="variance")
     by_level.set_ylim(0)
-    by_frequency.set(
-        title="residual (dots) and fit", xlabel="cycles a sample", ylabel="density"
-    )
+    by_frequency.set(title="residual (dots) and fit", xlabel="cycles a sample", ylabel="density")
     for ax in (by_level, by_frequency):
         if not ax.lines:  # the data are too few to read
             ax.remove()

@@ -18,7 +18,8 @@ from bgpipe.model.convolution import transfer_function
 
 _QUIET = 0.2  # the share of the blocks that are taken
 _MODEL_ERROR = 0.07  # of a ring's density, however many samples give it
-_EVIDENCE = 25  # the fall in χ² that the hump must earn, on top of halving it
+# The fall in χ² that the hump must earn, on top of halving it, by the number of axes.
+_EVIDENCE = {1: 40, 2: 25, 3: 40}
 _STEEPNESS = 3.0, 7.0  # the power laws of what a scene leaves in its quiet blocks
 _EVEN, _MARKED = 1.7, 3.0  # ratios of densities that are alike, and that plainly differ
 _TRACE_KNOTS = 8193  # pink noise lies mostly below a block's frequencies
@@ -54,7 +55,8 @@ class QuietSpectrum:
             scene = [gains, gains * scene[0]]
         signals = self._whole, self.centres**-5.0, *scene
         without = self._fit(signals, slice(1))[0][0]
-        return bool(without > _EVIDENCE and without - 2 * self._fit(signals)[0].min() > _EVIDENCE)
+        needed = _EVIDENCE[len(self.shape)]
+        return bool(without > needed and without - 2 * self._fit(signals)[0].min() > needed)
 
     def density(self, as_measured: bool = False) -> NDArray:
         """Return the noise's density, from frequency 0 to ½ along each axis.

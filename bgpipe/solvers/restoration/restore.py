@@ -26,7 +26,7 @@ from bgpipe.solvers.restoration.loop import alternate
 
 _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
-_RIM_PRECISION = 1e-6  # relative to the power of the outermost samples
+_RIM_PRECISION = 1e-5  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
 _SHOT_WINDOW = 9  # samples across which a deblurring step spreads shot noise
 _GAP_PASSES = 3  # of shrinkage, and then filling the gaps with the estimate
