@@ -22,6 +22,7 @@ _MIN_SAMPLES = 2000  # enough to give the variance to 3%
 _PILE = 1e-3  # the share of samples at an end of the range from which they count as piled there
 _WHITE = 1.2  # the greatest ratio between neighbouring bands of white noise
 _GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and may be mostly so
+_LOPSIDED = 1.0  # a skewness that noise of even variance does not have
 _MOST_UNEVEN = 4  # noise at a typical brightness, over the least; beyond that it is texture
 _SMOOTHEST = 0.85  # the greatest correlation between neighbours that is believed under a blur
 _CLEARLY = 2  # the ratio from which two readings of one variance disagree
@@ -77,6 +78,10 @@ def fit_correlated(
         return None
     if not ceiling and blocks.kurtosis(quiet.chosen) > _CROWDED:  # a crowd of stars
         return None
+    if psf is not None and not (law or ceiling):
+        calm = blocks.samples[quiet.chosen]
+        if abs(np.mean(calm**3)) > _LOPSIDED * np.mean(calm**2) ** 1.5:  # the wings of such a crowd
+            return None
     spectrum = quiet.density(as_measured=bool(ceiling))
     if not law:
         spectrum *= _usual_level(spectrum, blocks, energies)

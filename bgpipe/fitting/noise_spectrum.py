@@ -18,8 +18,9 @@ from bgpipe.model.convolution import transfer_function
 
 _QUIET = 0.2  # the share of the blocks that are taken
 _MODEL_ERROR = 0.07  # of a ring's density, however many samples give it
-# The fall in χ² that the hump must earn, on top of halving it, by the number of axes.
-_EVIDENCE = {1: 40, 2: 25, 3: 40}
+# The fall in χ² that the hump must earn, on top of halving it. A plane's rings are the surest,
+# unless a blur makes humps of its own.
+_EVIDENCE, _EVIDENCE_IN_PLANES = 40, 25
 _STEEPNESS = 3.0, 7.0  # the power laws of what a scene leaves in its quiet blocks
 _EVEN, _MARKED = 1.7, 3.0  # ratios of densities that are alike, and that plainly differ
 _TRACE_KNOTS = 8193  # pink noise lies mostly below a block's frequencies
@@ -55,7 +56,7 @@ class QuietSpectrum:
             scene = [gains, gains * scene[0]]
         signals = self._whole, self.centres**-5.0, *scene
         without = self._fit(signals, slice(1))[0][0]
-        needed = _EVIDENCE[len(self.shape)]
+        needed = _EVIDENCE_IN_PLANES if len(self.shape) == 2 and psf is None else _EVIDENCE
         return bool(without > needed and without - 2 * self._fit(signals)[0].min() > needed)
 
     def density(self, as_measured: bool = False) -> NDArray:

@@ -6,10 +6,12 @@ from numpy.testing import assert_allclose
 from scipy import fft, linalg, ndimage, special
 
 import bgpipe
+from bgpipe.fitting.choice import choose_basis
 from bgpipe.model import psfs
 from bgpipe.model.optics import microscope_psf
 from bgpipe.priors.tunings import Stage
 from bgpipe.solvers.restoration import blur
+from bgpipe.studies.misspecified.experiment import simulate
 
 PHOTO = pywt.data.ascent()[100:260, 200:360].astype(float)
 PSF = bgpipe.gaussian_psf(2)
@@ -244,6 +246,14 @@ def test_nothing_is_invented_where_photons_are_few(rng, basis):
     found = bgpipe.deconvolve(rng.poisson(ndimage.convolve(x, PSF)), PSF, basis=basis).x
     assert found[radius > 55].std() < 0.12
     assert found[radius > 55].mean() == pytest.approx(0.4, rel=0.05)
+
+
+def test_a_crowd_of_stars_is_not_taken_for_correlated_noise():
+    for seed in range(12):
+        trial = simulate(
+            np.random.default_rng(seed), scene="stars", error=0, eta=2, isnr=30, side=128
+        )
+        assert choose_basis([trial.problem]) == "identity"
 
 
 def test_a_blank_frame_is_left_to_the_wavelets(rng):
