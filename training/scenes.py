@@ -38,6 +38,13 @@ def hard_scene(rng: Generator, pictures: list[Image.Image]) -> NDArray:
     return (x * 255 / between(rng, 8, 60)).astype(np.float32)
 
 
+def photographic_scene(rng: Generator, pictures: list[Image.Image]) -> NDArray:
+    """Draw as `hard_scene` does, with more plain photographs."""
+    if rng.random() < 0.7:
+        return hard_scene(rng, pictures)
+    return (photographs.view(rng, pictures, SIDE) * 255 / between(rng, 8, 60)).astype(np.float32)
+
+
 def cloth(rng: Generator, x: NDArray) -> NDArray:
     """Cover parts of a picture with fine stripes or checks, which follow its shading."""
     shading = ndimage.gaussian_filter(x, rng.uniform(1, 3))

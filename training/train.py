@@ -21,7 +21,7 @@ from training.export import export
 from training.network import Network
 from training.noises import measured
 from training.optimiser import Optimiser
-from training.scenes import hard_scene, scene
+from training.scenes import hard_scene, photographic_scene, scene
 
 _WARM_UP, _CHUNK = 200, 250
 _pictures = cache(photographs.load)
@@ -32,12 +32,14 @@ class Cycle(NamedTuple):
 
     draw: Callable[..., NDArray]
     rate: float
-    good_enough: (
-        float  # an error, over the noise's variance; or flat fields would outweigh the rest
-    )
+    good_enough: float  # an error, over the noise's variance, lest flat fields outweigh the rest
 
 
-CYCLES = Cycle(scene, 0.01, 0.003), Cycle(hard_scene, 0.005, 0.08)
+CYCLES = (
+    Cycle(scene, 0.01, 0.003),
+    Cycle(hard_scene, 0.005, 0.08),
+    Cycle(photographic_scene, 0.004, 0.08),
+)
 
 
 def draw_scenes(cycle: Cycle, folder: Path, count: int, seed: int) -> Tensor:
@@ -121,7 +123,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", type=Path, help="a folder of JPEG files")
     parser.add_argument("output", type=Path, help="a folder for the checkpoint and the network")
-    parser.add_argument("--steps", type=int, nargs=2, default=[44000, 26000], help="of each cycle")
+    parser.add_argument("--steps", type=int, nargs=3, default=[44000, 26000, 33000])
     for name, default in {"batch": 8, "scenes": 20000, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()

@@ -9,6 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
+from bgpipe.model.convolution import peak_gain, transfer_function
+
 
 class Blocks(NamedTuple):
     """Blocks of the data that hold no missing sample, one to a row.
@@ -67,6 +69,12 @@ def frequencies(shape: tuple[int, ...]) -> NDArray:
 def radii(shape: tuple[int, ...]) -> NDArray:
     """Return the modulus of each of those frequencies."""
     return np.linalg.norm(frequencies(shape), axis=0)
+
+
+def gains(psf: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Return the share of each cosine's energy that a blur passes."""
+    transfer = transfer_function(psf / peak_gain(psf), tuple(2 * n for n in shape))
+    return np.abs(transfer[tuple(map(slice, shape))]).ravel() ** 2
 
 
 @cache

@@ -11,6 +11,7 @@ from scipy import fft
 from bgpipe.fitting.blocks import Blocks, chequerboard, frequencies, radii
 from bgpipe.fitting.noise_law import Readings, fit_law
 from bgpipe.fitting.noise_spectrum import QuietSpectrum, density_at
+from bgpipe.fitting.scan_lines import density_along_lines
 from bgpipe.model.noise import Noise, mean_over_frequencies
 from bgpipe.model.problem import Problem
 
@@ -74,7 +75,8 @@ def fit_correlated(
         local = law.stored_variance(blocks.means)
         energies /= np.maximum(local, 0.01 * local.mean())[:, None]
     quiet = QuietSpectrum(energies, blocks.shape)
-    if not (ceiling or quiet.is_correlated(psf)):
+    scanned = density_along_lines(quiet.cosines, blocks.shape, quiet.chosen.size, psf)
+    if scanned is None and not (ceiling or quiet.is_correlated(psf)):
         return None
     if not ceiling and blocks.kurtosis(quiet.chosen) > _CROWDED:  # a crowd of stars
         return None
@@ -82,7 +84,7 @@ def fit_correlated(
         calm = blocks.samples[quiet.chosen]
         if abs(np.mean(calm**3)) > _LOPSIDED * np.mean(calm**2) ** 1.5:  # the wings of such a crowd
             return None
-    spectrum = quiet.density(as_measured=bool(ceiling))
+    spectrum = quiet.density(as_measured=bool(ceiling)) if scanned is None else scanned
     if not law:
         spectrum *= _usual_level(spectrum, blocks, energies)
     spectrum = np.minimum(spectrum, ceiling or inf)

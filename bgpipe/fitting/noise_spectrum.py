@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.fitting.blocks import chequerboard, frequencies, radii
-from bgpipe.model.convolution import transfer_function
+from bgpipe.fitting.blocks import chequerboard, frequencies, gains, radii
 
 _QUIET = 0.2  # the share of the blocks that are taken
 _MODEL_ERROR = 0.07  # of a ring's density, however many samples give it
@@ -23,6 +22,7 @@ _MODEL_ERROR = 0.07  # of a ring's density, however many samples give it
 _EVIDENCE, _EVIDENCE_IN_PLANES = 40, 25
 _STEEPNESS = 3.0, 7.0  # the power laws of what a scene leaves in its quiet blocks
 _EVEN, _MARKED = 1.7, 3.0  # ratios of densities that are alike, and that plainly differ
+_BLOCKED = 1e-3  # a share of the energy; where a blur passes less, no texture shows
 _TRACE_KNOTS = 8193  # pink noise lies mostly below a block's frequencies
 
 
@@ -31,8 +31,8 @@ class QuietSpectrum:
 
     def __init__(self, energies: NDArray, shape: tuple[int, ...]) -> None:
         self.shape, rings = shape, _rings(shape)
-        quiet, self.chosen = _quiet_spectrum(energies, shape)
-        spectra = np.array([quiet, energies.mean(axis=0)])
+        self.cosines, self.chosen = _quiet_spectrum(energies, shape)
+        spectra = np.array([self.cosines, energies.mean(axis=0)])
         measured, self._whole = np.transpose([_median(spectra[:, ring]) for ring in rings])
         self.centres = _centres(shape)
         self.measured = np.maximum(measured, 1e-12 * self._whole.max())
@@ -46,15 +46,12 @@ class QuietSpectrum:
         is_background = len(self.shape) > 1 and max(rest) < _EVEN and subject > _MARKED
         if is_background and self.measured[1:].max() > _MARKED**2 * self.measured[-1]:
             return True
-        scene = [self.centres**-2.0]
+        texture, scene = self._whole, [self.centres**-2.0]
         if psf is not None:
-            doubled = tuple(2 * n for n in self.shape)
-            gain = (
-                np.abs(transfer_function(psf, doubled)[tuple(map(slice, self.shape))]).ravel() ** 2
-            )
-            gains = np.array([gain[ring].mean() for ring in _rings(self.shape)])
-            scene = [gains, gains * scene[0]]
-        signals = self._whole, self.centres**-5.0, *scene
+            gain = gains(psf, self.shape)
+            passed = np.array([gain[ring].mean() for ring in _rings(self.shape)])
+            texture, scene = texture * passed / (passed + _BLOCKED), [passed, passed * scene[0]]
+        signals = texture, self.centres**-5.0, *scene
         without = self._fit(signals, slice(1))[0][0]
         needed = _EVIDENCE_IN_PLANES if len(self.shape) == 2 and psf is None else _EVIDENCE
         return bool(without > needed and without - 2 * self._fit(signals)[0].min() > needed)

@@ -61,6 +61,15 @@ class FilterBank:
         return FilterBank(np.array(taps), np.concatenate([-lags[:0:-1], lags]))
 
 
+def box_mean(values: NDArray, sides: Sequence[int]) -> NDArray:
+    """Return the periodic mean over a box with these sides, in float32."""
+    banks = [FilterBank.of([1 / n] * n, np.arange(n) - n // 2) for n in sides]
+    means = np.empty(values.shape, np.float32)
+    source = np.ascontiguousarray(values, np.float32).ravel()
+    Separable(banks, values.shape, np.float32)(source, means.ravel())
+    return means
+
+
 _IDENTITY = FilterBank.of([1], [0])
 
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.fitting import gaps
+from bgpipe.fitting import gaps, outliers
 from bgpipe.fitting.choice import choose_basis
 from bgpipe.fitting.noise import noise_of
+from bgpipe.model import psfs
 from bgpipe.model.problem import Problem
 from bgpipe.solvers.restoration import default, psf_fit
 from bgpipe.solvers.sparse import psf_fit as spike_psf_fit
@@ -30,7 +31,10 @@ def estimate(problem: Problem, family: str) -> tuple[NDArray, str]:
         basis = "identity" if problem.basis == "auto" else problem.basis
         return spike_psf_fit.unknown(problem, family), basis
 
-    psf = psf_fit.unknown_gaussian(problem, noise_of(problem), default.best_prior(problem))
+    # Hot pixels would pass for detail that no blur has touched.
+    slight = replace(problem, psf=psfs.gaussian(np.ones(problem.y.ndim)))
+    clean = replace(problem, y=outliers.screened(slight, noise_of(slight))[0].y)
+    psf = psf_fit.unknown_gaussian(clean, noise_of(clean), default.best_prior(problem))
     if problem.basis == "auto" and choose_basis([replace(problem, psf=psf)]) == "identity":
         return spike_psf_fit.unknown(problem, family), "identity"
     return psf, "image" if problem.basis == "auto" else problem.basis

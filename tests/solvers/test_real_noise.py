@@ -100,6 +100,20 @@ def test_small_stars_are_not_taken_for_photons(rng):
     assert gain(x, rng.normal(x, 1), basis="stationary") > 0
 
 
+@pytest.mark.parametrize("axis", [0, 1])
+def test_noise_along_scan_lines_is_found_and_removed(rng, axis):
+    filtered = ndimage.convolve1d(rng.standard_normal(PHOTO.shape), [0.5, 1, 0.5], axis)
+    result = bgpipe.denoise(y := rng.normal(PHOTO + 15 * filtered, 4))
+    expected = np.eye(2)[axis] * 15**2 / (1.5 * 15**2 + 4**2)
+    assert_allclose(result.noise.correlation, expected, atol=0.06)
+    assert snr(PHOTO, result.x) > snr(PHOTO, y) + 6
+
+
+def test_separate_traces_in_rows_are_not_taken_for_scan_lines(rng):
+    x = 30 * ndimage.gaussian_filter1d(rng.standard_normal((150, 200)), 2)
+    assert gain(x, rng.normal(x, 2)) > 0
+
+
 def test_correlated_noise_is_removed(rng):
     result = bgpipe.denoise(y := PHOTO + 20 * smoothed(rng, PHOTO.shape))
     assert_allclose(result.noise.correlation, np.exp(-1 / (4 * 0.8**2)), atol=0.1)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
+from bgpipe.kernels.filters import box_mean
 from bgpipe.model.convolution import transfer_function, transform_back
 from bgpipe.priors.light import repaid
 
@@ -29,9 +30,11 @@ def fitted(light: NDArray, y: NDArray, variance: NDArray, psf: NDArray) -> NDArr
     psf : numpy.ndarray
         The blur, with a sum of 1.
     """
-    transfer = transfer_function(psf.astype(np.float32), y.shape)
-    rise = y - ndimage.uniform_filter(y, psf.shape, mode="wrap")
+    rise = y - box_mean(y, psf.shape)
     is_bright = (rise > 0) & (rise**2 > _BRIGHT**2 * variance)
+    if not is_bright.any():
+        return light
+    transfer = transfer_function(psf.astype(np.float32), y.shape)
     is_near = ndimage.maximum_filter(is_bright, psf.shape, mode="wrap")
     variance = np.where(is_near, variance, np.inf)
     bound, first, ahead, last = _SIGNIFICANT**2 * variance, light, light, np.inf

@@ -42,12 +42,14 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     ):
         return whole, None
 
-    if _spectral_cost(whole, psfs.rescaled(psf, 1 / _STEP)) < _spectral_cost(whole, psf) + _CLEARLY:
-        cost_of = _cost_under(whole, basis)
-        cost = cache(lambda k: cost_of(psfs.rescaled(psf, _STEP**k) if k else psf))
+    scaled = cache(lambda k: psfs.rescaled(psf, _STEP**k) if k else psf)
+    spectral = cache(lambda k: _spectral_cost(whole, scaled(k)))
+    if spectral(-1) < spectral(0) + _CLEARLY:
+        risk = _risk_under(whole, basis)
+        cost = cache(lambda k: spectral(k) + risk(scaled(k)))
         steps = _descend(cost, (-1,))
         if cost(steps) < cost(0) - _SURELY:
-            narrowed = whole.with_psf(psfs.rescaled(psf, _STEP**steps))
+            narrowed = whole.with_psf(scaled(steps))
             return narrowed, f"is too wide for the data, so it was narrowed to {_STEP**steps:.0%}"
 
     whole.mismatch = psf_error.mismatch(whole.y[centre], whole.psf, whole.spectrum)
@@ -56,9 +58,8 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     for caution in _CAUTION:
         trial = Restoration(replace(part, psf=psf), whole.noise_in(centre, caution))
         psf = psf_error.corrected(psf, trial.solved("stationary", 99, Monitor()).x, part.y)
-    return whole.with_psf(
-        psf
-    ), "does not match the data, so it was corrected and less was sharpened"
+    remark = "does not match the data, so it was corrected and less was sharpened"
+    return whole.with_psf(psf), remark
 
 
 def unknown_gaussian(problem: Problem, noise: Noise, basis: str) -> NDArray:
@@ -73,8 +74,12 @@ def unknown_gaussian(problem: Problem, noise: Noise, basis: str) -> NDArray:
     steps = np.full(
         ndim, min(range(-6, max(most, -5), 2), key=lambda k: _spectral_cost(whole, gaussian(k)))
     )
-    cost_of = _cost_under(whole.with_psf(gaussian(steps + 2)), basis)
-    cost = cache(lambda *steps: cost_of(gaussian(np.array(steps))))
+    whole = whole.with_psf(gaussian(steps + 2))
+    risk = _risk_under(whole, basis)
+
+    @cache
+    def cost(*steps: int) -> float:
+        return _spectral_cost(whole, psf := gaussian(np.array(steps))) + risk(psf)
 
     def moved(start: NDArray, direction: NDArray, least: float) -> NDArray:
         count = _descend(lambda k: cost(*start + k * direction), (-1, 1), least)
@@ -86,8 +91,8 @@ def unknown_gaussian(problem: Problem, noise: Noise, basis: str) -> NDArray:
     return gaussian(steps)
 
 
-def _cost_under(whole: Restoration, basis: str) -> Callable[[NDArray], float]:
-    """Return a PSF's cost, in nats a sample: that of the spectrum, plus half of Stein's risk.
+def _risk_under(whole: Restoration, basis: str) -> Callable[[NDArray], float]:
+    """Return half of Stein's risk under a PSF, which adds to its spectral cost in nats a sample.
 
     The spectrum alone takes a soft scene for a wide blur; the risk also sees the edges.
     """
@@ -98,7 +103,7 @@ def _cost_under(whole: Restoration, basis: str) -> Callable[[NDArray], float]:
             part.risk(part.predict(basis, None if psf is whole.problem.psf else psf))
             for part in parts
         )
-        return _spectral_cost(whole, psf) + sum(risks) / 2
+        return sum(risks) / 2
 
     return cost
 

@@ -25,6 +25,7 @@ from bgpipe.solvers.restoration.blur import BlurStep
 from bgpipe.solvers.restoration.loop import alternate
 
 _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
+_BLURRED_MARGIN = {1: 24, 2: 12, 3: 6}  # and beyond the reach of a blur, which parts them too
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _RIM_PRECISION = 1e-5  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
@@ -179,8 +180,9 @@ class Restoration:
         if self.is_periodic:
             return shape
         reach = (0,) * len(shape) if psf is None else psf.shape
-        sizes = [n + k + min(n, _MARGIN[len(shape)]) for n, k in zip(shape, reach, strict=True)]
-        return tuple(fft.next_fast_len(n, real=True) for n in sizes)
+        margin = _MARGIN[len(shape)] if psf is None else _BLURRED_MARGIN[len(shape)]
+        sizes = [n + k + min(n, margin) for n, k in zip(shape, reach, strict=True)]
+        return (*map(fft.next_fast_len, sizes[:-1]), fft.next_fast_len(sizes[-1], real=True))
 
     def _prior(self, basis: str, job: str, grid: tuple[int, ...], local: NDArray | None) -> Prior:
         seen = 1 - np.count_nonzero(self.missing) / self.y.size

@@ -94,25 +94,52 @@ def probes(whole: Restoration) -> list[Probe]:
 
     A PSF needs room, and deblurring errs most where there is most to sharpen.
     """
-    shape, psf = whole.y.shape, whole.problem.psf
-    places: list[tuple[float, ...]] = list(_PLACES)
+    shape, psf = np.array(whole.y.shape), whole.problem.psf
+    reach = np.array(0 if psf is None else psf.shape)
+    sides, overlap = np.minimum(shape, _BUSIEST_SIDE[shape.size] + 2 * reach), None
+    places, count = list(product(np.linspace(0, 1, 5), repeat=shape.size)), 1
     if psf is None and whole.y.size >= 4 * len(_PLACES) * _SIDE**2:
-        sides, count = np.minimum(shape, _SIDE), len(_PLACES)
-    else:
-        sides = np.minimum(
-            shape, _BUSIEST_SIDE[len(shape)] + np.array(0 if psf is None else psf.shape)
-        )
-        places, count = list(product(np.linspace(0, 1, 5), repeat=len(shape))), 1
-    starts = {tuple((np.subtract(shape, sides) * place).astype(int)) for place in places}
+        sides, places, count = np.minimum(shape, _SIDE), list(_PLACES), len(_PLACES)
+    elif psf is not None and np.any(sides < shape):  # then there are data to spare for a fade
+        overlap = np.minimum(reach, shape // 4)
+        sides = overlap + [fft.prev_fast_len(n, real=True) for n in sides - overlap]
+    starts = {tuple(((shape - sides) * place).astype(int)) for place in places}
     parts = [tuple(map(slice, start, start + sides)) for start in sorted(starts)]
     parts = [part for part in parts if whole.missing[part].mean() < 0.5]
-    parts.sort(key=lambda part: -np.diff(whole.y[part]).var())
-    return [Probe(whole.part(part), seed) for seed, part in enumerate(parts[:count])]
+    parts.sort(key=lambda part: -np.square(np.diff(whole.y[part])).sum())
+    return [
+        Probe(_looped(whole.part(part), overlap), seed) for seed, part in enumerate(parts[:count])
+    ]
 
 
 def wide_probe(whole: Restoration) -> Probe:
     """Return a part that is large enough to show faint fringes as the whole does."""
     return Probe(whole.part(middle_of(whole.y.shape, _WIDE_SAMPLES, (1,) * whole.y.ndim)))
+
+
+def _looped(part: Problem, overlap: NDArray | None) -> Problem:
+    """Fade each end of a blurred part into the other, so that it is periodic and needs no margin.
+
+    A slow fade between two blurred scenes is itself nearly a blurred scene.
+    """
+    if overlap is None:
+        return part
+
+    def joined(values: NDArray) -> NDArray:
+        for axis, n in enumerate(overlap):
+            head, body, tail = np.split(
+                np.moveaxis(values, axis, -1), [n, values.shape[axis] - n], -1
+            )
+            fade = tail + np.sin(np.pi / 2 * (np.arange(n) + 0.5) / n) ** 2 * (head - tail)
+            values = np.moveaxis(
+                np.concatenate([fade[..., n // 2 :], body, fade[..., : n // 2]], -1), -1, axis
+            )
+        return np.ascontiguousarray(values)
+
+    noise = part.noise
+    if isinstance(noise, Noise) and np.ndim(noise.variance):
+        noise = replace(noise, variance=joined(np.asarray(noise.variance)))
+    return replace(part, y=joined(part.y), noise=noise, boundary="periodic")
 
 
 def _filtered(values: NDArray, response: NDArray) -> NDArray:
