@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - arviz-stats==0.8.0
       - imagecodecs==2026.3.6
+      - joblib==1.6.0
       - llvmlite==0.50.0
       - markdown-it-py==4.4.0
       - matplotlib==3.11.2

@@ -14,12 +14,14 @@ from bgpipe import methods
 from bgpipe.api import checks, colour
 from bgpipe.api.axes import Layout
 from bgpipe.fitting.choice import choose_basis
-from bgpipe.kernels import threads
+from bgpipe.kernels import processes, threads
 from bgpipe.model.hierarchy import FrameProblem
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
 from bgpipe.model.psfs import FAMILIES
 from bgpipe.model.result import Result
+
+_FEW_SAMPLES = 2**15  # in a slice whose time goes more to Python than to kernels
 
 
 @dataclass(frozen=True)
@@ -219,18 +221,21 @@ def run(
         each = [options | {"x0": start} for start in starts]
     # A matrix's products, and other people's methods, are left to BLAS's threads.
     is_ours, size = problems[0].matrix is None and checks.is_built_in(function), problems[0].y.size
-    pending, can_go_on = dict(enumerate(problems)), "max_iter" in signature(function).parameters
+    pending = dict(enumerate(zip(problems, each, strict=True)))
     problems.clear()  # each holds scratch space, which is let go as soon as it is solved
-
-    def solve(index: int) -> Result:
-        problem = pending.pop(index)
-        result = Result.checked(function(problem, **each[index]), problem.shape)
-        stopped = ["It had not converged when it stopped; try a larger max_iter."] * (
-            result.converged is False and can_go_on
-        )
-        return replace(result, method=method, warnings=result.warnings + stopped)
-
+    solve, order = partial(_solved, function, method), list(pending)
     with threads.for_problem(size) if is_ours else nullcontext():
         # Large slices share their own work among the threads, and a seeded chain keeps its order.
-        is_shared = is_ours and size < 2 * threads.LARGE and "rng" not in options
-        return threads.each(solve, list(pending)) if is_shared else [*map(solve, list(pending))]
+        if not is_ours or size >= 2 * threads.LARGE or "rng" in options:
+            return [solve(pending.pop(k)) for k in order]
+        if size >= _FEW_SAMPLES or options.get("callback"):
+            return threads.each(lambda k: solve(pending.pop(k)), order)
+        return processes.each(solve, [pending.pop(k) for k in order])
+
+
+def _solved(function: Callable[..., Any], method: str, job: tuple[Problem, dict]) -> Result:
+    problem, options = replace(job[0]), job[1]  # a copy, which takes its scratch space with it
+    result = Result.checked(function(problem, **options), problem.shape)
+    is_cut_short = result.converged is False and "max_iter" in signature(function).parameters
+    stopped = ["It had not converged when it stopped; try a larger max_iter."] * is_cut_short
+    return replace(result, method=method, warnings=result.warnings + stopped)

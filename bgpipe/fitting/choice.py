@@ -88,11 +88,8 @@ def _is_spiky(problem: Problem) -> bool:
         return False
 
     if problem.psf is not None:
-        grid = (
-            y.shape
-            if periodic
-            else tuple(n + 2 * k for n, k in zip(y.shape, psf.shape, strict=True))
-        )
+        padded = (fft.next_fast_len(n, real=True) for n in y.shape + 2 * np.array(psf.shape))
+        grid = y.shape if periodic else tuple(padded)
         transfer = transfer_function(psf.astype(np.float32), grid)
         wiener = transfer.conj() / (white.scale * np.abs(transfer) ** 2 + white.var_e)
         y = transform_back(wiener * fft.rfftn(extend(y, grid)), grid)[tuple(map(slice, y.shape))]

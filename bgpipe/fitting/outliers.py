@@ -29,9 +29,17 @@ def screened(problem: Problem, noise: Noise) -> tuple[Problem, int]:
     if psf is None or min(y.shape) < 2 * _WINDOW[y.ndim]:
         return problem, 0
     bad = _saturated(y, noise)
-    bad |= _too_sharp(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
+    if not (y.ndim == 1 and problem.basis == "identity" and _jumps(psf)):
+        bad |= _too_sharp(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
     count = int(np.count_nonzero(bad))
     return (replace(problem, y=np.where(bad, np.nan, y)) if count else problem), count
+
+
+def _jumps(pulse: NDArray) -> bool:
+    """Say whether a pulse jumps and then decays, so that two opposite spikes make a lone sample."""
+    padded = np.pad(pulse, 1)
+    steps = np.diff(padded) ** 2
+    return bool(steps.max() > 0.8 * steps.sum())
 
 
 def _saturated(y: NDArray, noise: Noise) -> NDArray:

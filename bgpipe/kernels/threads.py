@@ -25,9 +25,14 @@ def count() -> int:
     return max(1, min(allowed, int(limit))) if limit.isdigit() else allowed
 
 
+def available() -> int:
+    """Return the threads that work may be shared among, which is 1 within such a thread."""
+    return 1 if getattr(_state, "is_alone", False) else count()
+
+
 def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """Return the function's value for each item, using threads unless this is already one."""
-    if len(items) < 2 or count() < 2 or getattr(_state, "is_alone", False):
+    if len(items) < 2 or available() < 2:
         return [function(item) for item in items]
     return list(_pool(os.getpid(), count()).map(function, items))
 
@@ -83,9 +88,7 @@ def for_problem(samples: int) -> Iterator[None]:
     is_main = threading.current_thread() is threading.main_thread()
     with (
         _blas().limit(limits=1) if is_main else nullcontext(),
-        fft.set_workers(
-            count() if samples >= LARGE and not getattr(_state, "is_alone", False) else 1
-        ),
+        fft.set_workers(available() if samples >= LARGE else 1),
     ):
         yield
 

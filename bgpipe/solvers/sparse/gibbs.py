@@ -9,12 +9,16 @@ from bgpipe.model.problem import Problem
 from bgpipe.priors.bernoulli_gaussian import Posterior, Theta, posterior
 from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse.belief import Belief, maximise
-from bgpipe.solvers.sparse.support_moves import sweep
+from bgpipe.solvers.sparse.support_moves import sweep, times
 
 _NEGLIGIBLE = 0.1  # an inner product, in units of σe²/σx², too small to change a move's odds
 _INCOHERENT = 0.3  # columns less correlated than this leave the mean field as good as exact
 _AGREEMENT = 0.07  # the squared gap between two rounds' means, as a share of the posterior variance
 _MIN_RIDGE = 1e-7  # σe²/σx² over the largest ‖h‖²; below it, rounding spoils the rank-one updates
+_HELD = 1.5  # active sites in a tile, for each axis; the work of a move grows with its size
+_LONE, _CROWDED = 0.3, 6.0  # moves a sweep for an active site; see `_effort`
+_MOST_EXTRA = 0.05  # moves a site for crowds, on average, or a dense signal would take minutes
+_CHEAP = 2**14  # sites, up to which moves cost little beside the rest of a sweep
 _MAX_SWEEPS = 700
 _MAX_SWEEP_COST = 3e7  # Gram entries, beyond which a signal that is not sparse is left alone
 
@@ -54,12 +58,13 @@ class Chain:
         return per_site < 100 or per_site * self.x.size < _MAX_SWEEP_COST
 
     def run(self, n_sweeps: int, inclusion: NDArray, monitor: Monitor) -> Belief | None:
-        """Sweep, with more moves where `inclusion` is high, and average the conditional laws.
+        """Sweep, with moves where `inclusion` calls for them, and average the conditional laws.
 
         The result is None if the Gram matrix's dropped entries, or rounding, carry the chain away.
         """
         mean, square, included = total = np.zeros((3, self.x.size))
         theta, baseline = np.zeros(3), 0 * self.baseline
+        effort = self._effort(inclusion)
         for _ in range(n_sweeps):
             correlation = self._update_parameters()
             if not self.theta.var_x <= self._most_var_x:
@@ -69,7 +74,7 @@ class Chain:
             included += self.law.inclusion
             theta += self.theta
             baseline = baseline + self.baseline
-            self._sweep(correlation, inclusion)
+            self._sweep(correlation, effort)
             monitor.record(**self.theta._asdict())
         total /= n_sweeps
         theta, baseline = theta / n_sweeps, baseline / n_sweeps
@@ -77,13 +82,29 @@ class Chain:
             Posterior(mean, np.maximum(square - mean**2, 0), included), Theta(*theta), baseline
         )
 
+    def _effort(self, inclusion: NDArray) -> NDArray:
+        """Return each site's moves a sweep: few for a lone spike, and many within a crowd.
+
+        Chains are trapped where several alike columns stand in for fewer. The crowd around site i
+        is ``Σⱼ φⱼ·cos²(hᵢ, hⱼ)``.
+        """
+        assert self.gram is not None
+        *layout, products = self.gram.arrays
+        likely, norms = (v[self.gram.order] for v in (inclusion * (inclusion > 0.01), self.norms))
+        crowd = times(likely / norms, (*layout, products**2)) / norms - likely
+        lone = np.clip(_CHEAP / crowd.size, _LONE, 1)
+        extra = _CROWDED * likely * crowd**2
+        return lone * (likely + _HELD / self._tile(self.gram.shape).prod()) + extra / max(
+            extra.mean() / _MOST_EXTRA, 1
+        )
+
     def _sweep(self, correlation: NDArray, effort: NDArray) -> None:
         if self.theta.var_e / self.theta.var_x < self._ridge / 10:  # less is negligible now
             self._set_gram()
         assert self.gram is not None
         order, tile = self.gram.order, self._tile(self.gram.shape)
-        x, *fixed = (values[order] for values in (self.x, correlation, self.norms, effort))
-        sweep(x, *fixed, self.gram.arrays, tile, *self.theta, self.rng.integers(2**31))
+        x, *fixed = (values[order] for values in (self.x, correlation, self.norms))
+        sweep(x, *fixed, effort, self.gram.arrays, tile, *self.theta, self.rng.integers(2**31))
         if np.isfinite(x).all():
             self.x[order] = x
 
@@ -129,9 +150,9 @@ class Chain:
         self.gram = gram(self.whole, self.norms, _NEGLIGIBLE * self._ridge, _INCOHERENT)
 
     def _tile(self, shape: NDArray) -> NDArray:
-        """Return the sides of a tile that holds about four active sites."""
-        sites = np.clip(4 / self.theta.p, 32, 256)
-        return np.minimum(shape, round(sites ** (1 / max(1, int(np.sum(shape > 1))))))
+        """Return the sides of a tile that holds a few active sites."""
+        axes = max(1, int(np.sum(shape > 1)))
+        return np.minimum(shape, round(np.clip(_HELD * axes / self.theta.p, 32, 256) ** (1 / axes)))
 
 
 def refine(

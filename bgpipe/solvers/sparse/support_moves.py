@@ -167,10 +167,19 @@ def _draw_amplitudes(state: tuple, k: int, n: int, var_e: float, out: NDArray) -
                 sigma[b, c] -= gain * sigma[a, c]
 
 
-@kernel(
-    "void(f8[::1], f8[::1], f8[::1], f8[::1], "
-    "Tuple((i8[::1], i4[::1], i8[::1], u4[:, ::1], f8[::1])), i8[::1], f8, f8, f8, i8)"
-)
+_GRAM = "Tuple((i8[::1], i4[::1], i8[::1], u4[:, ::1], f8[::1]))"
+
+
+@kernel(f"f8[::1](f8[::1], {_GRAM})")
+def times(x: NDArray, gram: tuple) -> NDArray:
+    """Return Gx, for an x that is mostly zero."""
+    product, no_slots = np.zeros(x.size), np.empty(0, np.int32)
+    for site in np.flatnonzero(x):
+        _spread(site, x[site], product, no_slots, gram)
+    return product
+
+
+@kernel(f"void(f8[::1], f8[::1], f8[::1], f8[::1], {_GRAM}, i8[::1], f8, f8, f8, i8)")
 def sweep(
     x: NDArray,
     correlation: NDArray,
@@ -185,7 +194,7 @@ def sweep(
 ) -> None:
     """Visit every tile once, keeping ``correlation = Hᵀ(y − Hx)``; all arrays are by site.
 
-    The tiling starts at a random site. A tile gets one move, and as many more as `effort` sums to.
+    The tiling starts at a random site. On average, a tile gets the moves that `effort` sums to.
     """
     np.random.seed(seed)
     shape, ridge = gram[0], var_e / var_x
@@ -201,10 +210,13 @@ def sweep(
     state = active, rows, sigma, np.empty(size), s, q
 
     for index in range(n_tiles):
-        n, moves, held = _list_sites(index, tile, origin, shape, sites), 1.5, 0
+        n, moves, held = _list_sites(index, tile, origin, shape, sites), np.random.random(), 0
+        for i in range(n):
+            moves += effort[sites[i]]
+        if moves < 1:
+            continue
         for i in range(n):
             slots[sites[i]], s[i], q[i] = i, norms[sites[i]] + ridge, correlation[sites[i]]
-            moves += effort[sites[i]]
         for j in range(n):
             if x[sites[j]] != 0:
                 active[held], rows[held] = j, 0.0
