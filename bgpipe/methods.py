@@ -26,7 +26,7 @@ SENSE = {
 }
 FRAME = {
     "sample": "bgpipe.solvers.mcmc.sample:sample",
-    "map": "bgpipe.solvers.mcmc.variational:variational",
+    "map": "bgpipe.solvers.mcmc.most_probable:most_probable",
 }
 
 

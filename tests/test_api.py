@@ -1,7 +1,9 @@
 """Input that trips up other tools, through the Python interface."""
 
+import multiprocessing
 import subprocess
 import sys
+import time
 from itertools import combinations
 
 import numpy as np
@@ -10,12 +12,14 @@ import xarray as xr
 from helpers import noisy, snr, spikes
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib.externals.loky import get_reusable_executor
 from numpy.testing import assert_allclose
 from scipy import ndimage
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import bgpipe
 from bgpipe.priors import shrinkage
+from bgpipe.priors.tunings import WAVELETS
 
 METHODS = [{}, {"method": "em"}, {"method": "em", "basis": "db4"}, {"method": "fista", "lam": 0.1}]
 
@@ -238,15 +242,52 @@ def test_results_share_no_memory(rng):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"method": "fista", "lam": 9, "basis": "db2", "max_iter": 3}]
+    ("options", "share"),
+    [
+        ({"basis": "learned"}, 0.003),
+        ({"basis": "stationary"}, 1e-4),
+        ({"method": "fista", "lam": 9, "basis": "db2", "max_iter": 3}, 1e-12),
+    ],
 )
-def test_threads_and_tiles_change_nothing(rng, monkeypatch, options):
+def test_threads_change_nothing_and_tiles_next_to_nothing(rng, monkeypatch, options, share):
     y, results = noisy(rng, scene((1100, 1000)), 15), []
+    # By design, a tile's thresholds follow its own bands' energy; that is switched off here.
+    wavelets = WAVELETS[2, "denoise"]
+    monkeypatch.setitem(
+        WAVELETS, (2, "denoise"), wavelets._replace(rule=wavelets.rule._replace(pull=0.0))
+    )
     for count in (1, 2):
         monkeypatch.setattr("bgpipe.kernels.threads.count", lambda count=count: count)
         results.append(bgpipe.denoise(y, **options).x)
     assert np.array_equal(*results)
     monkeypatch.setattr("bgpipe.kernels.threads.LARGE", 10**9)
+    monkeypatch.setattr("bgpipe.priors.learned._TILE", 10**4)
     monkeypatch.setitem(shrinkage._TILE_SIDE, 2, 10**4)
     untiled = bgpipe.denoise(y, **options).x
-    assert np.std(untiled - results[0]) < 0.17 * np.std(scene(y.shape) - results[0])
+    assert np.std(untiled - results[0]) < share * np.std(scene(y.shape) - results[0])
+
+
+def test_a_batch_is_the_same_from_other_processes(rng, monkeypatch):
+    psf = bgpipe.gaussian_psf(2, 1)
+    y = noisy(rng, ndimage.convolve1d(spikes(rng, (8, 300), 0.02), psf), 25)
+    here, rows = bgpipe.deconvolve(y, psf, channel_axis=0, basis="identity"), []
+    monkeypatch.setattr("bgpipe.kernels.processes._WORTHWHILE", 0)
+    monkeypatch.setattr("bgpipe.kernels.threads.count", lambda: 2)
+    there = bgpipe.deconvolve(y, psf, channel_axis=0, basis="identity", callback=rows.append)
+    assert multiprocessing.active_children()
+    get_reusable_executor(reuse=True).shutdown()
+    assert np.array_equal(here.x, there.x)
+    assert [row["p"] for row in rows] == [p for p in there.history["p"].flat if not np.isnan(p)]
+
+
+def test_a_long_call_says_that_it_is_still_working(monkeypatch, caplog):
+    def slow(problem, callback=None):
+        time.sleep(0.1)
+        return problem.y
+
+    monkeypatch.setattr("bgpipe.api.notice._FIRST_WAIT", 0.02)
+    monkeypatch.setattr("bgpipe.methods.load", lambda *_: slow)
+    bgpipe.denoise(np.arange(9.0), callback=print)
+    assert not caplog.text
+    bgpipe.denoise(np.arange(9.0))
+    assert "bgpipe.denoise is still working" in caplog.text

@@ -200,6 +200,7 @@ _RANGES = {
     "levels": _COUNT,
     "chains": _COUNT,
     "n_sweeps": _COUNT,
+    "max_sweeps": _COUNT,
     "delta": _POSITIVE,
     "step": _POSITIVE,
     "tv_weight": _NOT_NEGATIVE,

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import methods
 from bgpipe.api import checks, large, posing
+from bgpipe.api.notice import if_slow
 from bgpipe.fitting.bead import faults, prepared
 from bgpipe.model.hierarchy import Samples
 from bgpipe.model.noise import Noise
@@ -19,6 +20,7 @@ from bgpipe.solvers.mri.maps import estimate_maps
 _PATH_LENGTH = 25
 
 
+@if_slow
 def denoise(
     y: ArrayLike,
     *,
@@ -89,6 +91,7 @@ def denoise(
     )
 
 
+@if_slow
 def deconvolve(
     y: ArrayLike,
     psf: ArrayLike | str,
@@ -163,6 +166,7 @@ def prepare_psf(bead: ArrayLike, shape: Sequence[int] | None = None) -> NDArray:
     return prepared(picture, None if shape is None else tuple(shape))[0]
 
 
+@if_slow
 def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Result:
     """Estimate a sparse x from ``y = Ax + e``, where e is white Gaussian noise.
 
@@ -183,6 +187,7 @@ def solve(A: Any, y: ArrayLike, *, method: str = "auto", **options: Any) -> Resu
     return posing.run([posing.system(A, y, options)], method, options)[0]
 
 
+@if_slow
 def sense(
     kspace: ArrayLike,
     maps: ArrayLike | None = None,
@@ -222,6 +227,7 @@ def sense(
     return replace(Result.checked(result, data.shape[1:], is_complex=True), method=method)
 
 
+@if_slow
 def sample_frame(
     y: ArrayLike,
     delta: float,
@@ -250,7 +256,8 @@ def sample_frame(
     rng : int or numpy.random.Generator, optional
         Fixes the result.
     **options
-        ``n_sweeps`` for each chain; ``chains`` (4); ``method``, ``"slice"`` or the slides' own
+        ``n_sweeps`` for each chain; ``max_sweeps``, up to which they go on until they converge;
+        ``chains`` (4), of which each four use a core; ``method``, ``"slice"`` or Chaari's (2011)
         Metropolis-Hastings move, ``"slides"``; the priors' intervals ``exponents`` (0.3 to 3) and
         ``scales`` (1e-6 to 100 times the data's root mean square); and ``callback``.
 
@@ -267,6 +274,7 @@ def sample_frame(
     return function(posing.frame_problem(y, delta, bases, levels), tv=tv, rng=rng, **options)
 
 
+@if_slow
 def map_frame(
     y: ArrayLike,
     delta: float,
@@ -295,6 +303,7 @@ def map_frame(
     return function(posing.frame_problem(y, delta, bases, levels), **options)
 
 
+@if_slow
 def lambda_path(
     y: ArrayLike,
     lams: Iterable[float] | None = None,

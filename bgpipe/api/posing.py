@@ -22,6 +22,7 @@ from bgpipe.model.psfs import FAMILIES
 from bgpipe.model.result import Result
 
 _FEW_SAMPLES = 2**15  # in a slice whose time goes more to Python than to kernels
+_FEW_SLICES = 4  # such as a picture's channels, which would not repay new processes
 
 
 @dataclass(frozen=True)
@@ -228,9 +229,19 @@ def run(
         # Large slices share their own work among the threads, and a seeded chain keeps its order.
         if not is_ours or size >= 2 * threads.LARGE or "rng" in options:
             return [solve(pending.pop(k)) for k in order]
-        if size >= _FEW_SAMPLES or options.get("callback"):
+        if size >= _FEW_SAMPLES or len(order) <= _FEW_SLICES:
             return threads.each(lambda k: solve(pending.pop(k)), order)
-        return processes.each(solve, [pending.pop(k) for k in order])
+        results, callback = [], options.get("callback")
+        jobs = [
+            (problem, own | {"callback": None} if callback else own)
+            for problem, own in pending.values()
+        ]
+        for result in processes.each(solve, jobs):
+            results.append(result)
+            if callback:  # which stays in this process
+                for k, row in enumerate(zip(*result.history.values(), strict=True), 1):
+                    callback({"iteration": k, **dict(zip(result.history, row, strict=True))})
+        return results
 
 
 def _solved(function: Callable[..., Any], method: str, job: tuple[Problem, dict]) -> Result:

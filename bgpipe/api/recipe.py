@@ -13,7 +13,7 @@ from bgpipe.api.axes import Layout
 from bgpipe.api.tiles import FEW_CHANNELS, Index, Tiling
 from bgpipe.fitting.spectrum import middle_of
 from bgpipe.model.problem import IMAGE_BASES, Problem
-from bgpipe.model.result import Result
+from bgpipe.model.result import ARRAYS, Result
 from bgpipe.solvers.auto import auto
 from bgpipe.solvers.restoration.sharing import shared
 
@@ -131,7 +131,7 @@ class Recipe:
             if self.models
             else np.ravel(self.fitted.noise).tolist()
         )
-        arrays: dict[str, Any] = dict.fromkeys(("coef", "inclusion", "std", "baseline"))
+        arrays: dict[str, Any] = dict.fromkeys({*ARRAYS, "baseline"} - {"x"})
         noise = noises[0] if axis is None else noises
         return replace(
             self.fitted, x=x, params=params, history={}, channel_axis=axis, noise=noise, **arrays

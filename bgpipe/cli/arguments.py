@@ -56,6 +56,7 @@ def parse(argv: list[str]) -> dict[str, Any]:
     add("--delta", type=float, metavar="D", help="the bound of the uniform noise")
     add("--tv", action="store_true", help="add total variation to the prior")
     add("--n-sweeps", type=int, metavar="N", help="the length of each chain")
+    add("--max-sweeps", type=int, metavar="N", help="go on until converged, up to this length")
     add("--seed", type=int, dest="rng", metavar="N", help="of the random numbers (default: 0)")
 
     deconvolve = command(

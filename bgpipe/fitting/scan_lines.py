@@ -48,6 +48,6 @@ def density_along_lines(
             profile = np.bincount(place[read], spectrum[read])[2:] / np.bincount(place[read])[2:]
             if profile.max() > _MOST_PEAKED * profile.mean():
                 return None
-            knots = np.indices(np.add(shape, 1))[axis]
+            knots = np.indices([n + 1 for n in shape])[axis]
             return np.interp(knots, np.arange(2, shape[axis]), profile)
     return None

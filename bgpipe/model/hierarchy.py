@@ -47,7 +47,7 @@ def absolute_moment(order: float, p: NDArray, gamma: NDArray | float) -> NDArray
 
 @dataclass(eq=False, repr=False)
 class Samples(Result):
-    """A Result from Markov chains, whose ``std`` is the signal's.
+    """A Result from Markov chains.
 
     Attributes
     ----------

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FORMAT_VERSION = 2  # of every netCDF file that bgpipe writes
+ARRAYS = "x", "std", "coef", "inclusion", "coef_std"  # the fields with a value for each place
 _MODELS = {
     "identity": "spikes",
     "stationary": "translation-invariant wavelets",
@@ -38,8 +39,10 @@ class Result:
         The number of iterations run.
     history : dict of numpy.ndarray
         Scalars with one value per iteration.
-    inclusion, std : numpy.ndarray or None
+    inclusion, coef_std : numpy.ndarray or None
         Each coefficient's posterior probability of being non-zero, and its standard deviation.
+    std : numpy.ndarray or None
+        The posterior standard deviation of each sample of `x`, for spikes and from the sampler.
     method, basis : str
         What was used.
     channel_axis : int, tuple of int or None
@@ -74,6 +77,7 @@ class Result:
     psf: NDArray | None = None
     warnings: list[str] = field(default_factory=list)
     baseline: Any = None
+    coef_std: NDArray | None = None
 
     @property
     def model(self) -> str:
@@ -182,7 +186,7 @@ class Result:
         )
 
     def _arrays(self) -> dict[str, NDArray]:
-        named = {name: getattr(self, name) for name in ("x", "coef", "inclusion", "std")}
+        named = {name: getattr(self, name) for name in ARRAYS}
         if np.shape(self.baseline) == self.x.shape:
             named["baseline"] = self.baseline
         return {name: values for name, values in named.items() if values is not None}
@@ -206,12 +210,7 @@ class Result:
         channel = tuple(signal.dims[axis] for axis in self.batch_axes)
         variables: dict[str, Any] = {}
         for name, values in self._arrays().items():
-            # A sampler's std is the signal's; beside an inclusion, it is the coefficients'.
-            on_signal = (
-                self.basis == "identity"
-                or name == "baseline"
-                or (name == "std" and self.inclusion is None)
-            )
+            on_signal = self.basis == "identity" or name in ("baseline", "std")
             dims = [d if on_signal or d in channel else f"coef_{d}" for d in signal.dims]
             union = ["frame_basis"] * (values.ndim - signal.ndim)
             variables[name] = signal if name == "x" else ([*union, *dims], values)

@@ -48,7 +48,7 @@ def auto(
     Returns
     -------
     Result
-        For sparse coefficients it holds ``inclusion`` and ``std``, and a ``lam`` for IHT.
+        For sparse coefficients it holds ``inclusion``, ``coef_std`` and a ``lam`` for IHT.
     """
     monitor = Monitor(callback)
     problem = problem if var_e is None else replace(problem, noise=Noise(var_e))

@@ -40,7 +40,9 @@ class Monitor:
         if isinstance(estimate, Posterior):
             coef = estimate.mean
             spread["inclusion"] = problem.arrange(estimate.inclusion)
-            spread["std"] = problem.arrange(np.sqrt(estimate.variance))
+            spread["coef_std"] = problem.arrange(np.sqrt(estimate.variance))
+            if problem.wavelet is None:  # the coefficients are the signal
+                spread["std"] = spread["coef_std"]
         assert isinstance(coef, np.ndarray)
         return self.result(
             problem.signal(coef),

@@ -3,11 +3,13 @@
 import json
 from typing import Any
 
+from bgpipe.methods import FRAME
 from bgpipe.pipeline.config.whole import Config
 from bgpipe.pipeline.planning.study_jobs import StudyJobs
 from bgpipe.studies.catalogue import built_in
 
 _MOVED = {
+    "bgpipe.solvers.mcmc.variational:variational": FRAME["map"],
     "bgpipe.study.oracles": "bgpipe.studies.shared.oracles",
     "bgpipe.solvers.em": "bgpipe.solvers.paper.em",
     "bgpipe.solvers.thresholding": "bgpipe.solvers.paper.thresholding",
@@ -40,7 +42,7 @@ def from_format_1(name: str, attrs: dict[str, Any]) -> dict[str, Any]:
         module, _, function = fields["call"].partition(":")
         source = old["methods"].get(fields["lam_from"], fields)
         methods[method] = fields | {
-            "call": f"{_MOVED.get(module, module)}:{function}",
+            "call": _MOVED.get(fields["call"], f"{_MOVED.get(module, module)}:{function}"),
             "conda": None,
             "label": offers[method].label if method in offers else method,
             "family": method,

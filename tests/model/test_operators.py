@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import integrate, ndimage, sparse, stats
 
-from bgpipe.kernels.filters import FilterBank, Separable
+from bgpipe.kernels.filters import FilterBank, Separable, box_mean
 from bgpipe.model.convolution import Convolution, gaussian_psf
 from bgpipe.model.operators import Matrix
 from bgpipe.model.problem import Problem
@@ -165,3 +165,12 @@ def test_a_separable_bank_sums_rolled_copies_and_stays_in_bounds(leading, n, out
     out = np.full(expected.size + 128, np.nan, dtype)
     Separable(banks, shape, dtype)(guarded[64:-64], out[64:-64])
     assert_allclose(out, np.pad(expected.ravel(), 64, constant_values=np.nan), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("shape", "sides"), [((50,), (71,)), ((9, 40), (4, 7)), ((5, 6, 37), (11, 1, 3))]
+)
+def test_the_box_mean_is_scipys(rng, shape, sides):
+    values = rng.standard_normal(shape)
+    expected = ndimage.uniform_filter(values, sides, mode="wrap")
+    assert_allclose(box_mean(values, sides), expected, atol=1e-6)

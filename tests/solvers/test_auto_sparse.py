@@ -75,7 +75,7 @@ def test_the_papers_parameters_are_found_under_blur(rng, eta):
     real = np.mean(coef != 0), np.mean(coef[coef != 0] ** 2), np.mean((y - clean) ** 2)
     assert result.converged
     assert [result.params[k] for k in ("p", "var_x", "var_e")] == pytest.approx(real, rel=0.15)
-    assert np.sum(result.std**2) == pytest.approx(
+    assert np.sum(result.coef_std**2) == pytest.approx(
         np.sum((model.arrange(coef) - result.coef) ** 2), rel=0.35
     )
 

@@ -10,6 +10,8 @@ from scipy import stats
 
 import bgpipe
 from bgpipe.cli import main
+from bgpipe.kernels import threads
+from bgpipe.solvers.mcmc.carrying import Carrier
 from bgpipe.solvers.mcmc.chains import Chains
 from bgpipe.solvers.mcmc.hyper import Hyperparameters
 from bgpipe.studies.frame_denoise import experiment as frame_denoise
@@ -148,6 +150,46 @@ def test_a_seed_fixes_draws_that_arviz_reads(rng):
     assert_allclose(arviz.rhat(arviz.from_dict(first.draws))["p"], first.r_hat["p"])
     assert first.to_xarray().p_draws.dims == ("chain", "draw", "frame_basis", "band")
     assert not first.converged
+
+
+def test_chains_go_on_until_they_converge_or_reach_their_limit():
+    options = {"bases": ["haar"], "levels": 1, "n_sweeps": 20, "rng": 0, **PRIOR}
+    cut, whole = (bgpipe.sample_frame([2, 0.6], 0.9, max_sweeps=n, **options) for n in (35, 9999))
+    assert (cut.converged, cut.n_iter) == (False, 35)
+    assert whole.converged
+    assert 35 < whole.n_iter < 9999
+    assert np.array_equal(whole.draws["p"][:, :30], cut.draws["p"])
+    with pytest.raises(ValueError, match="max_sweeps"):
+        bgpipe.sample_frame([2, 0.6], 0.9, max_sweeps=10, **options)
+
+
+@pytest.mark.parametrize("tv", [False, True])
+def test_the_draws_do_not_depend_on_the_cores(rng, monkeypatch, tv):
+    y, results = rng.standard_normal((16, 16)), []
+    for count in 1, 2:
+        monkeypatch.setattr(threads, "count", lambda count=count: count)
+        results.append(bgpipe.sample_frame(y, 0.5, tv=tv, n_sweeps=80, chains=8, rng=0))
+    assert np.array_equal(results[0].x, results[1].x)
+
+
+def test_the_carrying_move_keeps_the_prior(rng):
+    """With the second basis far wider than the first, the first one's posterior is its prior."""
+    frame = bgpipe.Frame(["haar", "db2"], (16,), 1)
+    x = rng.standard_normal((2, 16, 200))
+    hyper = Hyperparameters(frame, x, PRIOR["exponents"], PRIOR["scales"], rng)
+    p, scale = prior_draw(rng, hyper.p.shape)
+    hyper.p, hyper.gamma = p.copy(), scale**p
+    hyper.gamma[1] = 1e12
+    x[0] = stats.gennorm.rvs(hyper.spread(p)[0], scale=hyper.spread(scale)[0], random_state=rng)
+    carrier, before = Carrier(frame, hyper), x.copy()
+    for _ in range(15):
+        carrier.move(x, adapt=False)
+    assert_allclose(frame.synthesise(x[..., 0]), frame.synthesise(before[..., 0]), atol=1e-9)
+    assert np.mean(hyper.p[0] != p[0]) > 0.9
+    p, scale = hyper.p[0], (hyper.gamma ** (1 / hyper.p))[0]
+    spread = (np.repeat(values, 8, axis=0) for values in (p, 0 * p, scale))
+    for uniform in (p - 0.8) / 1.7, np.log2(2 * scale) / 2, stats.gennorm.cdf(x[0], *spread):
+        assert stats.kstest(uniform.ravel(), "uniform").pvalue > 0.005
 
 
 @pytest.mark.parametrize("y", [np.zeros(8), np.full((8, 8), 5.0)])

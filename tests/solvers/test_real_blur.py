@@ -260,3 +260,17 @@ def test_a_blank_frame_is_left_to_the_wavelets(rng):
     result = bgpipe.deconvolve(rng.normal(5, 1, (200, 200)), PSF, basis="image")
     assert result.params["learned_share"] == 0
     assert result.x.std() < 0.05
+
+
+def test_hot_pixels_do_not_hide_an_unknown_blur(rng):
+    y = rng.normal(ndimage.gaussian_filter(pywt.data.camera()[100:300, 150:350] * 1.0, 2), 1.5)
+    psf = bgpipe.deconvolve(np.where(rng.random(y.shape) < 1e-3, 500, y), "gaussian").psf
+    assert psf.max() == pytest.approx(1 / (2 * np.pi * 2**2), rel=0.35)
+
+
+def test_opposite_spikes_under_a_decay_are_not_taken_for_a_glitch(rng):
+    x, pulse = spikes(rng, 3000, 0.01), 0.9 ** np.arange(60)
+    x[1500:1502] = 2, -1.8
+    y = rng.normal(np.convolve(x, pulse)[: x.size], 0.02)
+    result = bgpipe.deconvolve(y, np.r_[np.zeros(59), pulse])
+    assert result.x[1500:1502] == pytest.approx([2, -1.8], abs=0.1)

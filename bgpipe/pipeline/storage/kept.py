@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from bgpipe.model.result import Result
+from bgpipe.model.result import ARRAYS, Result
 from bgpipe.pipeline.storage.blocks import KEPT, Row
 
-_ARRAYS = "x", "coef", "inclusion", "std"
 _TABLES = "params", "history"
 
 
 def row_of(result: Result) -> Row:
     """Return the result's arrays and numbers."""
-    parts = {name: getattr(result, name) for name in _ARRAYS}
+    parts = {name: getattr(result, name) for name in ARRAYS}
     for table in _TABLES:
         named = getattr(result, table).items()
         parts |= {f"{table}_{name}": value for name, value in named if str(name).isidentifier()}
@@ -34,5 +33,5 @@ def result_of(row: Row) -> Result:
         }
         for table in _TABLES
     }
-    arrays = {name: row[KEPT + name] for name in _ARRAYS if KEPT + name in row}
+    arrays = {name: row[KEPT + name] for name in ARRAYS if KEPT + name in row}
     return Result(converged=bool(row["converged"]), n_iter=int(row["n_iter"]), **arrays, **tables)  # type: ignore[arg-type]

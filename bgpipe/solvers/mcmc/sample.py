@@ -1,21 +1,22 @@
 """Running the chains: the posterior of the hyperparameters and of the signal."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bgpipe.kernels import threads
 from bgpipe.model.hierarchy import FrameProblem, Samples
 from bgpipe.model.problem import Problem
-from bgpipe.solvers.mcmc import empirical, summary
+from bgpipe.solvers.mcmc import summary, tally
 from bgpipe.solvers.mcmc.chains import Chains
 from bgpipe.solvers.mcmc.exchange import LANES
+from bgpipe.solvers.mcmc.group import Group, Plan
 from bgpipe.solvers.mcmc.hyper import Hyperparameters
-from bgpipe.solvers.mcmc.tally import Tally
 from bgpipe.solvers.monitor import Callback, Monitor
 
-_FAINT_SIGNAL_PERIOD = 32  # sweeps between moves of the signal, where δ hardly lets it move
+_STRETCH = 32  # sweeps
 
 
 def sample(
@@ -24,6 +25,7 @@ def sample(
     tv: bool = False,
     method: str = "slice",
     n_sweeps: int | None = None,
+    max_sweeps: int | None = None,
     chains: int = LANES,
     exponents: tuple[float, float] = (0.3, 3.0),
     scales: tuple[float, float] | None = None,
@@ -38,7 +40,6 @@ def sample(
             raise ValueError(f"{name} must be an interval (low, high) above 0, not {pair!r}")
     unit = float(np.sqrt(np.mean(problem.y**2))) + problem.delta
     limits = (1e-6, 1e2) if scales is None else (scales[0] / unit, scales[1] / unit)
-    # Noise that is faint beside the finest details leaves only the null space to explore.
     is_faint = (
         problem.delta < 0.2 * np.median(np.abs(np.diff(problem.y.ravel())))
         and len(problem.bases) > 1
@@ -47,26 +48,32 @@ def sample(
     if n_sweeps < 20:
         raise ValueError(f"n_sweeps must be at least 20, not {n_sweeps}")
 
-    generator, monitor, tally = np.random.default_rng(rng), Monitor(callback), Tally()
-    frozen, warm_up = None, n_sweeps * 3 // 5 if tv else n_sweeps // 4
-    for done in range(0, chains, LANES):
-        state = Chains(problem.frame, problem.y / unit, problem.delta / unit, generator)
-        hyper = Hyperparameters(problem.frame, state.x, exponents, limits, generator)
-        run, first = _Run(state, hyper, is_faint, monitor), 0
-        if frozen is not None:
-            hyper.p, hyper.gamma, run.lam = frozen
-        elif tv:
-            frozen = run.fit_with_tv(first := n_sweeps // 2)
-        tally.begin(state, min(LANES, chains - done))
-        for sweep in range(first, n_sweeps):
-            if method == "slides":
-                run.slides_step(adapt=sweep < warm_up)
-            else:
-                run.step(sweep, draw_parameters=not tv)
-            if sweep >= warm_up:
-                tally.add(state, None if tv else hyper)
-    result = summary.summarise(problem, unit, tally.moments(), tally.draws(), frozen, monitor)
-    return replace(result, method="mcmc" if method == "slice" else method)
+    if max_sweeps is not None and max_sweeps < n_sweeps:
+        raise ValueError(f"max_sweeps must be at least n_sweeps, {n_sweeps}, not {max_sweeps}")
+
+    generator, monitor, groups = np.random.default_rng(rng), Monitor(callback), []
+    plan = Plan(method, tv, bool(is_faint), n_sweeps * 3 // 5 if tv else n_sweeps // 4)
+    for first in range(0, chains, LANES):
+        own = np.random.default_rng(generator.integers(2**63)) if first else generator
+        state = Chains(problem.frame, problem.y / unit, problem.delta / unit, own)
+        hyper = Hyperparameters(problem.frame, state.x, exponents, limits, own)
+        count = min(LANES, chains - first)
+        groups.append(Group(state, hyper, plan, count, Monitor() if first else monitor))
+    frozen, done, tallies = None, 0, [group.tally for group in groups]
+    if tv:
+        frozen = groups[0].fit_with_tv(done := n_sweeps // 2)
+        for group in groups[1:]:
+            group.hyper.p, group.hyper.gamma, group.lam = frozen
+        _advance(groups[1:], range(done))  # so that their warm-up is as long
+
+    while True:
+        _advance(groups, range(done, n_sweeps))
+        result = summary.summarise(
+            problem, unit, tally.moments(tallies), tally.draws(tallies), frozen, monitor
+        )
+        if result.converged or n_sweeps >= (max_sweeps or 0):
+            return replace(result, method="mcmc" if method == "slice" else method)
+        done, n_sweeps = n_sweeps, min(n_sweeps * 3 // 2, max_sweeps or 0)
 
 
 def denoise(problem: Problem, *, delta: float, **options: Any) -> Samples:
@@ -77,41 +84,8 @@ def denoise(problem: Problem, *, delta: float, **options: Any) -> Samples:
     return sample(FrameProblem(problem.y, delta, levels=problem.levels or 2), **options)
 
 
-@dataclass
-class _Run:
-    """One group of chains as it advances."""
-
-    state: Chains
-    hyper: Hyperparameters
-    is_faint: bool
-    monitor: Monitor
-    lam: float = 0.0
-    width: NDArray = field(default_factory=lambda: np.full(LANES, 1e-3))
-
-    def step(self, sweep: int, draw_parameters: bool) -> None:
-        bounds = self.hyper.bounds(self.state.x)
-        if self.is_faint or sweep % 2 == 0:
-            self.state.move_in_null_space(bounds, sweep if self.is_faint else sweep // 2)
-        if not self.is_faint or sweep % _FAINT_SIGNAL_PERIOD == 0:
-            self.state.move_signal(bounds, self.lam)
-        if draw_parameters:
-            self.hyper.draw(self.state.x)
-        self.monitor.record(p=self.hyper.p.mean())
-
-    def slides_step(self, adapt: bool) -> None:
-        accepted = self.state.slides_move(self.hyper, self.width)
-        if adapt:  # towards the random walk's best rate
-            self.width = np.clip(self.width * np.exp(0.2 * (accepted - 0.234)), 1e-12, 1)
-        self.hyper.draw(self.state.x)
-        self.monitor.record(p=self.hyper.p.mean(), acceptance=accepted.mean())
-
-    def fit_with_tv(self, n_sweeps: int) -> tuple[NDArray, NDArray, float]:
-        """Find p, γ and λ by stochastic approximation, starting from the model without TV."""
-        for sweep in range(n_sweeps):
-            if sweep == n_sweeps * 2 // 5:
-                self.lam = empirical.begin(self.state, self.hyper)
-            self.step(sweep, draw_parameters=not self.lam)
-            if self.lam:
-                self.lam = empirical.update(self.state, self.hyper, self.lam)
-        self.state.copy(empirical.POSTERIOR, empirical.PRIOR)
-        return self.hyper.p, self.hyper.gamma, self.lam
+def _advance(groups: list[Group], sweeps: range) -> None:
+    """Advance the groups side by side, in stretches so short that an interrupt is soon heard."""
+    with threads.for_problem(0):
+        for start in range(0, len(sweeps), _STRETCH):
+            threads.each(methodcaller("advance", sweeps[start : start + _STRETCH]), groups)

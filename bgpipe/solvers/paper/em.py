@@ -116,7 +116,9 @@ def mmap(problem: Problem, **options: Any) -> Result:
     theta = Theta(*(result.params[name] for name in Theta._fields))
     z = problem.coefficients(problem.y)
     coef = np.where(np.abs(z) > theta.threshold, theta.gain * z, 0.0)
-    return replace(result, x=problem.signal(coef), coef=problem.arrange(coef), std=None)
+    return replace(
+        result, x=problem.signal(coef), coef=problem.arrange(coef), std=None, coef_std=None
+    )
 
 
 def _algorithm_1(

@@ -150,6 +150,7 @@ def _kept_if_undecidable(problem: Problem, result: Result) -> Result:
         coef=x.copy(),
         inclusion=None,
         std=None,
+        coef_std=None,
         params=params,
         converged=None,
         noise=None,

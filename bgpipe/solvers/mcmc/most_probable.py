@@ -12,7 +12,7 @@ from bgpipe.solvers.monitor import Callback
 from bgpipe.solvers.ppxa import Prox, ppxa
 
 
-def variational(
+def most_probable(
     problem: FrameProblem,
     *,
     p: ArrayLike | None = None,
