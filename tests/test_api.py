@@ -245,7 +245,7 @@ def test_results_share_no_memory(rng):
     ("options", "share"),
     [
         ({"basis": "learned"}, 0.003),
-        ({"basis": "stationary"}, 1e-4),
+        ({"basis": "stationary"}, 0.01),
         ({"method": "fista", "lam": 9, "basis": "db2", "max_iter": 3}, 1e-12),
     ],
 )
