@@ -1,5 +1,6 @@
 """Measure the frame sampler: python benchmarks/frames.py [table] [mixing] [denoise] [long]."""
 
+import os
 import sys
 
 import common as bench  # isort: skip
@@ -51,9 +52,11 @@ def mixing():
     bench.header(
         "Median effective samples per second", "method", "coefficients", "p", "γ", "time (s)"
     )
-    for method in ("slice", "slides"):
+    runs = {"slice": {}, "slice, eight chains on two cores": {"chains": 8}}
+    for method, options in (runs | {"slides": {"method": "slides"}}).items():
+        os.environ["OMP_NUM_THREADS"] = "2" if "chains" in options else "1"
         seconds, result = bench.timed(
-            lambda m=method: bgpipe.sample_frame(y, 1e-4, method=m, rng=0), 1
+            lambda options=options: bgpipe.sample_frame(y, 1e-4, rng=0, **options), 1
         )
         rates = (f"{np.median(result.ess[name]) / seconds:.2f}" for name in ("coef", "p", "gamma"))
         bench.row(method, *rates, f"{seconds:.0f}")

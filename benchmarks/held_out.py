@@ -1,4 +1,4 @@
-"""Score auto on real files that no constant was set on: python benchmarks/held_out.py DATA [PART].
+"""Score auto on files that its constants were not set on: python benchmarks/held_out.py DATA.
 
 DATA holds four folders, as these packages install them:
 
@@ -7,7 +7,7 @@ DATA holds four folders, as these packages install them:
 - `prim`: test/prim of Debian's eso-midas-testdata 22.02
 - `sdeconv`: the package sdeconv 1.0.4
 
-The pictures' peer needs the package bm3d.
+Sections may follow: noise, pictures, blur. The pictures' peer needs the package bm3d.
 """
 
 import sys

@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import common as bench  # isort: skip
+import lucy
 import numpy as np
 import pylops
 import pywt.data
 from pylops.optimization import sparsity
-from scipy import fft, ndimage, signal
+from scipy import ndimage, signal
 from sigpy.mri import app
 from skimage import restoration
 from sklearn.linear_model import LassoCV
 from sklearn.mixture import GaussianMixture
 
 import bgpipe
-from bgpipe.model.convolution import transfer_function
 
 RNG = np.random.default_rng(1000)
 
@@ -131,20 +131,10 @@ def denoising(shape, basis="auto"):
     )
 
 
-def richardson_lucy(y, psf, truth, steps=100):
-    """Run it padded, on real FFTs in float32. Return the best of a few steps, by the truth."""
-    grid = [
-        fft.next_fast_len(n + 2 * k, real=True) for n, k in zip(y.shape, psf.shape, strict=True)
-    ]
-    margins = [(k, g - n - k) for g, n, k in zip(grid, y.shape, psf.shape, strict=True)]
-    inner = tuple(slice(k, k + n) for n, k in zip(y.shape, psf.shape, strict=True))
-    data = np.pad(y.clip(1).astype("f4"), margins, "symmetric")
-    forward = transfer_function(psf.astype("f4"), tuple(grid))
-    x, back, kept = fft.irfftn(fft.rfftn(data) * forward, grid), forward.conj(), []
-    for step in range(1, steps + 1):
-        x = x * fft.irfftn(fft.rfftn(data / fft.irfftn(fft.rfftn(x) * forward, grid)) * back, grid)
-        if step in (1, 2, 4, 7, 12, 20, 35, 60, 100):
-            kept.append(x[inner])
+def richardson_lucy(y, psf, truth):
+    """Return the best of a few of 100 steps, by the truth."""
+    every = enumerate(lucy.steps(y, psf, 100), 1)
+    kept = (x for step, x in every if step in (1, 2, 4, 7, 12, 20, 35, 60, 100))
     return max(kept, key=lambda estimate: bench.snr(truth, estimate))
 
 
@@ -224,6 +214,7 @@ def every_job():
     yield from (deblurring(shape, "periodic", "stationary") for shape in planes)  # as the peer
     yield from (deblurring(shape, "unknown") for shape in shapes if shape != (1619, 1621))
     yield from (deblurring(shape, "unknown", "stationary") for shape in planes)
+    yield deblurring((30, 200, 210), "unknown")
     for shape, rho in [((100, 200), 0), ((450, 900), 0), ((450, 900), 0.9), ((1423, 2846), 0)]:
         yield dense(shape, rho)
     yield sense("brain")

@@ -26,16 +26,19 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 # The same work as a user would script it; the arguments are the verb, the input and the output.
 PEER = """
 import sys, imageio.v3 as iio, numpy as np
-from skimage import restoration as r
 verb, source, target = sys.argv[1:]
 y = (iio.imread if source.endswith("png") else np.load)(source).astype(float)
 if verb == "denoise":
+    from skimage import restoration as r
     shifts, options = {1: 15, 2: 3, 3: (3, 1, 1)}[y.ndim], {"wavelet": "db4", "wavelet_levels": 3}
     x = r.cycle_spin(y, r.denoise_wavelet, shifts, func_kw=options, workers=1)
 else:
-    x = r.richardson_lucy(y.clip(1), np.load("psf.npy"), 30, clip=False)
+    import lucy
+    for x in lucy.steps(y, np.load("psf.npy"), 100):
+        pass
 iio.imwrite(target, x.clip(0, 255).astype("u1")) if source.endswith("png") else np.save(target, x)
 """
+PANDAS = "import pandas; pandas.read_csv('long.csv').to_csv('b.csv', index=False)"
 SHAPES = {
     "small.png": (129, 255),
     "usual.png": (512, 512),
@@ -65,14 +68,23 @@ def command_line():
     columns = "command", "time (s)", "peer (s)", "memory (MB)", "peer (MB)"
     bench.header("The command line, as a whole process", *columns)
     with tempfile.TemporaryDirectory() as folder:
+
+        def beside(label, ours, *script):
+            here = str(Path(__file__).parent)
+            peer = process(sys.executable, "-c", *script, folder=folder, PYTHONPATH=here)
+            bench.row(label, f"{ours[0]:.2f}", f"{peer[0]:.2f}", f"{ours[1]:.0f}", f"{peer[1]:.0f}")
+
         for name, shape in SHAPES.items():
             write_picture(Path(folder, name), shape)
             np.save(f"{folder}/psf.npy", bgpipe.gaussian_psf(2, len(shape)))
             for verb, *blur in [["denoise"], ["deconvolve", "--psf", "psf.npy"]]:
                 ours = process(SCRIPT, verb, name, *blur, "-o", f"a.{name}", folder=folder)
-                peer = process(sys.executable, "-c", PEER, verb, name, f"b.{name}", folder=folder)
-                cells = f"{ours[0]:.2f}", f"{peer[0]:.2f}", f"{ours[1]:.0f}", f"{peer[1]:.0f}"
-                bench.row(f"`{verb}`, {jobs.size(shape)}", *cells)
+                beside(f"`{verb}`, {jobs.size(shape)}", ours, PEER, verb, name, f"b.{name}")
+
+        table = np.c_[np.arange(10**6) / 1e3, bench.noisy(jobs.RNG, jobs.picture((10**6,)), 20)]
+        np.savetxt(f"{folder}/long.csv", table, "%.9g", ",", header="time,volts", comments="")
+        ours = process(SCRIPT, "denoise", "long.csv", "-o", "a.csv", folder=folder)
+        beside("`denoise`, a CSV of a million rows", ours, PANDAS)
 
         def alone(label, arguments, **variables):
             seconds, memory = process(SCRIPT, *arguments.split(), folder=folder, **variables)

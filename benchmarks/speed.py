@@ -1,18 +1,20 @@
 """Time each feature beside its peer: python benchmarks/speed.py [SECTION ...].
 
-Sections: peers, scaling, threads, command_line, pipeline. All but `threads` and `pipeline` use one
-thread. Both sides are timed equally often, with the kernels already compiled. `pipeline` leaves its
-figures in results/paper-figures.
+Sections: peers, scaling, threads, batch, command_line, pipeline. The first two and `command_line`
+use one thread. Both sides are timed equally often, with the kernels already compiled. `batch` times
+OASIS if the package oasis-deconv is installed. `pipeline` leaves figures in results/paper-figures.
 """
 
 import os
 import sys
 import tracemalloc
+from importlib.util import find_spec
 
 import common as bench  # isort: skip
 import jobs
 import numpy as np
 from processes import command_line, pipeline
+from scipy import signal
 from threadpoolctl import threadpool_limits
 
 import bgpipe
@@ -86,7 +88,25 @@ def threads():
     os.environ["OMP_NUM_THREADS"] = "1"
 
 
+def batch():
+    x = jobs.RNG.uniform(0.8, 1.5, (1000, 3000)) * (jobs.RNG.random((1000, 3000)) < 0.01)
+    y = jobs.RNG.normal(signal.lfilter([1], [1, -0.93], x), 0.1)
+    bench.header("1,000 calcium traces of 3,000 samples", "method", "time (s)", "correlation")
+
+    def row(name, call):
+        seconds, spikes = bench.timed(call, 1)
+        bench.row(name, f"{seconds:.1f}", f"{np.corrcoef(np.ravel(spikes), x.ravel())[0, 1]:.4f}")
+
+    for count, name in {"2": "auto, two cores", "1": "auto, one core"}.items():
+        os.environ["OMP_NUM_THREADS"] = count
+        row(name, lambda: bgpipe.deconvolve(y, "exponential", channel_axis=0).x)
+    if find_spec("oasis"):
+        from oasis.functions import deconvolve
+
+        row("OASIS, one core", lambda: [deconvolve(trace)[1] for trace in y])
+
+
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (peers, scaling, threads, command_line, pipeline)}
+    sections = {f.__name__: f for f in (peers, scaling, threads, batch, command_line, pipeline)}
     for name in sys.argv[1:] or sections:
         sections[name]()
