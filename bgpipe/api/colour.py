@@ -21,11 +21,11 @@ from bgpipe.solvers.constant import sharp_constant
 Mixing = tuple[NDArray, list[Noise]]  # a row of weights for each mixture, and its noise
 
 _OPPONENT = fft.dct(np.eye(3), norm="ortho", axis=0)  # brightness, and two differences
-_COLOUR_NOISE = 1.5  # the most that a camera's colour matrix raises it over brightness's
+_COLOUR_NOISE = 1.5  # the most that colour noise exceeds that of brightness, in a camera
 # A camera leaves more noise than its quiet parts show; benchmarks/fit_camera.py gives the factor.
 _PROCESSED = 1.25
 _SHARED = 0.75  # of the detail; a photograph's first mixture holds 0.8 or more
-_SHARED_IN_THE_DARK = 0.92  # where a spot in the wrong channel would be taken for a finding
+_SHARED_IN_THE_DARK = 0.92  # stricter, as a spot that leaked between channels would mislead
 
 
 def restored_together(

@@ -41,10 +41,10 @@ def denoise(
     y : array_like
         Real samples with 1, 2 or 3 axes, besides any batch. A Dask array gives a lazy ``x``.
     method : {"auto", "em", "mmap", "iht", "fista", "mcmc"} or "module:function"
-        ``"auto"`` has nothing to tune. ``"em"`` and ``"mmap"`` are the paper's posterior mean and
-        marginal MAP. ``"iht"`` and ``"fista"`` minimise ``½‖y − Hc‖² + λR(c)`` over the
-        coefficients c, for R the ℓ0 and the ℓ1 norm, and need ``lam=λ``. ``"mcmc"`` is
-        `sample_frame`, and needs ``delta``.
+        ``"auto"`` has nothing to tune. ``"em"`` and ``"mmap"`` are the posterior mean and marginal
+        MAP of Barbault, Kowalski and Soussen (2022). ``"iht"`` and ``"fista"`` minimise
+        ``½‖y − Hc‖² + λR(c)`` over the coefficients c, for R the ℓ0 and the ℓ1 norm, and need
+        ``lam=λ``. ``"mcmc"`` is `sample_frame`, and needs ``delta``.
     basis : str
         Where x is sparse: ``"identity"`` for spikes, an orthogonal wavelet of PyWavelets, or one
         of auto's image priors. These are ``"stationary"`` wavelets, the ``"learned"`` network for
@@ -113,7 +113,7 @@ def deconvolve(
     Parameters
     ----------
     y, method, basis, levels, channel_axis, axes, noise, mask, fill, **options
-        As for `denoise`. Here ``"em"`` is the paper's Algorithm 1, which fails under a wide blur.
+        As for `denoise`. Here ``"em"`` is Barbault's Algorithm 1, which fails under a wide blur.
     psf : array_like, "gaussian", "exponential" or "pulse"
         The blur of one channel. Its centre is index ``n // 2`` on each axis, as in
         ``scipy.ndimage.convolve``, and it is not renormalised. Auto corrects it where the data

@@ -85,7 +85,7 @@ class Recipe:
         colours = 1 if layout.colour_axis is None else layout.shape[layout.colour_axis]
         models = None
         if colours <= FEW_CHANNELS and not ("S" in layout.labels and colours == 3):
-            is_most = 2 * sample.size > prod(layout.shape)  # then the glances only repeat it
+            is_most = 2 * sample.size > prod(layout.shape)  # the glances then add nothing
             models = _models(sample, [sample] if is_most else glances, setting, fitted, options)
         return Recipe(layout, setting, options, fill, models, sample, fitted)
 

@@ -21,12 +21,12 @@ from bgpipe.priors.bernoulli_gaussian import Squares
 from bgpipe.priors.em_step import em_step, method_of_moments
 
 _VOTERS = 8
-_BLOB = 1.1  # what is so much wider than the PSF is no point
+_BLOB = 1.1  # features that are so many times as wide as the PSF are not points
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
 _WHITE = 0.05
-_HAZE = 0.01  # noise to imagine, so that faint leakage from the frame's edges decides nothing
+_HAZE = 0.01  # extra noise variance, so that leakage from the frame's edges cannot decide the test
 _MIN_NOISE = 1e-3  # of the power, so that exact zeros do not outweigh everything else
-_SURELY_COLOURED = _WHITE * -log(_MIN_NOISE) / 2  # no tails gain enough to outweigh this
+_SURELY_COLOURED = _WHITE * -log(_MIN_NOISE) / 2  # more than heavy tails could ever offset
 
 
 def choose_basis(channels: list[Problem]) -> str:
@@ -83,7 +83,7 @@ def _is_spiky(problem: Problem) -> bool:
                 return False
     y = _standardised(y)
     colour, white = _colour(trimmed(y) if problem.psf is None else y, psf, periodic)
-    chance = log(y.size) / y.size  # what two idle parameters gain
+    chance = log(y.size) / y.size  # the log-likelihood that two needless parameters gain
     if (colour := colour - chance) > _SURELY_COLOURED:
         return False
 

@@ -23,8 +23,8 @@ _MIN_SAMPLES = 2000  # enough to give the variance to 3%
 _PILE = 1e-3  # the share of samples at an end of the range from which they count as piled there
 _WHITE = 1.2  # the greatest ratio between neighbouring bands of white noise
 _GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and may be mostly so
-_LOPSIDED = 1.0  # a skewness that noise of even variance does not have
-_MOST_UNEVEN = 4  # noise at a typical brightness, over the least; beyond that it is texture
+_LOPSIDED = 1.0  # a skewness above this is the scene's, since noise is symmetric
+_MOST_UNEVEN = 4  # the most that noise at a typical brightness may exceed the quietest
 _SMOOTHEST = 0.85  # the greatest correlation between neighbours that is believed under a blur
 _CLEARLY = 2  # the ratio from which two readings of one variance disagree
 

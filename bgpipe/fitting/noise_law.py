@@ -83,7 +83,7 @@ def fit_law(readings: Readings, piles: tuple[float, float]) -> Noise | None:
         seen = readings.unclipped(*clip) if clip != (-inf, inf) else readings
         if fit := _line(seen, has_gain):
             cost, variance, gain, dark = fit
-            # In doubt it is counts, since undoing a clipping that never was would lose light.
+            # Clipping needs more evidence than zero counts: undoing it wrongly would lose light.
             cost += _EVIDENCE * (has_gain + 1.5 * (low > -inf))
             fits.append((cost, Noise(variance, gain, dark, clip=clip)))
     best = min(fits, key=lambda fit: fit[0])[1]

@@ -15,7 +15,7 @@ from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
 
 _SIGNIFICANT = 6.0  # standard deviations
-_LONELY = 9.0  # a sample's surprise over the median of what it leaves unexplained around it
+_LONELY = 9.0  # a sample's whitened value, over the median of its neighbours' once it is corrected
 _ALLOWANCE = 10.0  # how far a scene's spectrum may rise above its power law
 _WINDOW = {1: 17, 2: 7, 3: 5}  # the side of the surroundings, by the number of axes
 _SHOULDER = 0.1  # of the peak, next to a Gaussian star that is one sample wide at half its height
@@ -63,7 +63,7 @@ def _too_sharp(data: NDArray, psf: NDArray, noise: Noise) -> NDArray:
     grid = tuple(fft.next_fast_len(n + 2 * _WINDOW[y.ndim], real=True) for n in y.shape)
     level = max(float(np.mean(noise.variance_at(data.mean()))) / unit**2, 1e-9)
     colour = noise.density(grid)
-    sample = _medians(middle(y, 2**14, psf.shape))  # which outliers do not move
+    sample = _medians(middle(y, 2**14, psf.shape))  # so that outliers do not bias the spectrum
     scene = Periodogram(sample, psf, False).fit((level / 10, level * np.max(colour)))
     transfer = transfer_function(psf.astype(np.float32), grid)
     whitener = level / (level * colour + _ALLOWANCE * np.abs(transfer) ** 2 * scene.signal(grid))
@@ -76,7 +76,7 @@ def _too_sharp(data: NDArray, psf: NDArray, noise: Noise) -> NDArray:
     deviation = np.broadcast_to(np.maximum(spread * np.sqrt(variance), 1e-3), y.shape)
 
     lags = np.arange(_WINDOW[y.ndim]) - _WINDOW[y.ndim] // 2
-    echo = fft.irfftn(whitener, grid)[np.ix_(*[lags] * y.ndim)].ravel()  # of one wrong sample
+    echo = fft.irfftn(whitener, grid)[np.ix_(*[lags] * y.ndim)].ravel()  # of a lone error, whitened
 
     found, inner = np.zeros(y.shape, bool), tuple(map(slice, y.shape))
     spectrum, errors = fft.rfftn(extend(y, grid)), np.zeros(grid, np.float32)

@@ -31,7 +31,7 @@ def _mix_blocks(
                 high = high + block * w[uint64(q + 1), t]
             _store(target, to + q * step + j, size, low)
             _store(target, to + (q + 1) * step + j, size, high)
-    q = outputs - 1  # an odd one out takes two blocks at a time
+    q = outputs - 1  # with an odd count, the last output has no partner, so it pairs up blocks
     for start in range(0, n if outputs % 2 else 0, 2 * size):
         j, k = min(start, n - size), min(start + size, n - size)
         left = right = _zeros(w)

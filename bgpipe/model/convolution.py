@@ -1,4 +1,4 @@
-"""Periodic convolution in any dimension, and the paper's Gaussian kernel."""
+"""Periodic convolution in any dimension, and the Gaussian kernel."""
 
 from collections.abc import Callable
 from functools import cached_property, partial, reduce

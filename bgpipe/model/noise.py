@@ -57,7 +57,7 @@ class Noise:
 
     @property
     def is_white(self) -> bool:
-        """Whether it is also independent from sample to sample, as the paper assumes."""
+        """Whether it is also independent from sample to sample."""
         return self.is_uniform and self.spectrum is None
 
     @property

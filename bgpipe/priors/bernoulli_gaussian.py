@@ -140,7 +140,7 @@ def _posterior(
     y: NDArray, mean: NDArray, var: NDArray, on: NDArray, var_e: NDArray, p: float, var_x: float
 ) -> None:
     odds = (1 - p) / p
-    if var_e.size == 1:  # a loop of its own lifts the root and two divisions out
+    if var_e.size == 1:  # in a separate loop, the root and two divisions are computed once
         shared = var_e[0]
         for n in range(y.size):
             mean[n], var[n], on[n] = _moments(y[n], odds, var_x, shared)

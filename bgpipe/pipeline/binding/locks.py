@@ -50,6 +50,6 @@ def _is_dead(note: Path) -> bool:
         return False
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(number)
-        # A number is used again; a step of the clock moves a start by far less than this.
+        # Process numbers are reused, so start times are compared; clock steps are far smaller.
         return process.status() == psutil.STATUS_ZOMBIE or process.create_time() > started + 600
     return True

@@ -49,7 +49,7 @@ def start(search_path: str) -> None:
 
 
 def _serve(listener: socket.socket) -> None:
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # forks answer for themselves
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # forks report their own status
     try:
         while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
             # After any error here, the job's own process meets it again and logs it.

@@ -117,7 +117,7 @@ class Chains:
             )
 
     def slides_move(self, hyper: Hyperparameters, width: NDArray) -> NDArray:
-        """Make the slides' Metropolis-Hastings move on all coefficients; say which chains accept.
+        """Make Chaari's (2011) Metropolis-Hastings move on all of x; say which chains accept.
 
         The signal is redrawn uniformly within δ, and the null-space part takes a Gaussian step.
         """

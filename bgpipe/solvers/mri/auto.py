@@ -62,7 +62,7 @@ class _CoilStep:
         scan, centre = self.scan, 0 if guess is None else guess
         level = stage.threshold * scan.noise + stage.leak
         ridge = stage.damping * (scan.noise / level) ** stage.flattening
-        if guess is None:  # Wiener's, since a start from zero errs by the image's whole power
+        if guess is None:  # start from Wiener's estimate; zero would be wrong by the whole image
             ridge = scan.noise
         self.image, _ = scan.encoding.solve(
             scan.folded + ridge * centre, ridge, _CG_ITER * (1 + (guess is None)), 1e-7, self.image

@@ -51,7 +51,7 @@ def regularised(
     bases, levels
         The frame: a union of orthogonal wavelets.
     step, relaxation
-        PPXA's γ, by default from the data's curvature, and its λ. The slides have 200 and 1.99.
+        PPXA's γ, by default from the data's curvature, and its λ. Chaari (2011) has 200 and 1.99.
     max_iter, tol, callback
         As for `ppxa`.
 

@@ -10,9 +10,9 @@ from bgpipe.priors.light import repaid
 
 _SIGNIFICANT = 4.0  # deviations of the noise
 _BRIGHT = 15.0  # deviations above its surroundings, for a sample to count as a source
-_MOST_PULL = 30.0  # or rounding errors would spread from where the estimate is dark
+_MOST_PULL = 30.0  # caps misfit/estimate, which rounding errors inflate where it is dark
 _STEPS = 50
-_CHANCE = 2e-4  # ten times the mean square of that part, in pure noise of variance 1
+_CHANCE = 2e-4  # stop at this mean square of the significant misfit; noise gives a tenth of it
 
 
 def fitted(light: NDArray, y: NDArray, variance: NDArray, psf: NDArray) -> NDArray:

@@ -19,7 +19,7 @@ def learned_share(probes: list[Probe]) -> float:
     for probe in probes:
         wavelets, network = probe.predict("stationary"), probe.predict("learned")
         if probe.problem.psf is not None and probe.is_blank(wavelets):
-            continue  # even the busiest part; the network could only add to it
+            continue  # nothing stands out in it, so the network could only invent detail
         gap, slope = network.values - wavelets.values, network.slope - wavelets.slope
         size += np.vdot(gap, probe.trust * gap)
         gap, slope = probe.trust * gap, probe.trust * slope

@@ -21,8 +21,9 @@ _SAMPLES = 2**16  # that a PSF is judged on
 _STEP = 2 ** (1 / 6)  # between the widths that are tried
 _CLEARLY = 1e-3  # the fall in cost, in nats a sample, for which a width is changed
 _SURELY = 6e-3  # and the whole fall for which a given PSF is changed
-_CLEAR_MISMATCH = 3.0  # which exact PSFs seldom reach
-# Scenes restored under so many times the mismatch are too plain to hide the PSF's error.
+_CLEAR_MISMATCH = 3.0  # a factor on the noise's variance that exact PSFs seldom reach
+# Factors on the noise in each round of correcting a PSF. An oversmoothed scene cannot absorb the
+# PSF's error, which then shows in the misfit.
 _CAUTION = 8, 4, 2
 _MOST_TAPS = 2000  # of a PSF whose shape is corrected; the work grows as their cube
 

@@ -25,13 +25,13 @@ from bgpipe.solvers.restoration.blur import BlurStep
 from bgpipe.solvers.restoration.loop import alternate
 
 _MARGIN = {1: 24, 2: 24, 3: 6}  # samples between the mirrored edges, by the number of axes
-_BLURRED_MARGIN = {1: 24, 2: 12, 3: 6}  # and beyond the reach of a blur, which parts them too
+_BLURRED_MARGIN = {1: 24, 2: 12, 3: 6}  # the same, on top of the PSF's size
 _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _RIM_PRECISION = 1e-5  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
 _SHOT_WINDOW = 9  # samples across which a deblurring step spreads shot noise
 _GAP_PASSES = 3  # of shrinkage, and then filling the gaps with the estimate
-_LEAST_SHARE = 0.4  # of the mean variance; the noise of a sample that is trusted more would be kept
+_LEAST_SHARE = 0.4  # the least variance, over the mean; or quiet samples would keep their noise
 
 
 class Restoration:
@@ -112,7 +112,7 @@ class Restoration:
             assert self.local is not None
             share = float(np.clip(2 * self.floor, _LEAST_SHARE, 1))
             excess[self.inner] = np.maximum(self.local / share - 1, 0)
-        elif self.local is not None:  # it follows the blurred light, and so does what is passed
+        elif self.local is not None:  # shot noise varies slowly, so the prior is told its level
             local = ndimage.uniform_filter(self.local, _SHOT_WINDOW)
         excess[self.inner][self.missing] = np.inf
         step = BlurStep(
@@ -130,7 +130,7 @@ class Restoration:
         if isinstance(prior, Above) and self.psf.min() >= 0:
             variance = np.float32(self.mismatch * self.variance * share) * (1 + excess)
             if local is not None and self.local is not None:
-                # A lone photon brings its own variance.
+                # Read from the sample itself too, so that a lone photon is not significant.
                 near = ndimage.uniform_filter(self.local, 3)
                 variance[self.inner] *= np.maximum(near, self.local).clip(self.floor)
             total, level = np.float32(self.psf.sum()), prior.level

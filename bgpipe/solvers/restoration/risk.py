@@ -21,9 +21,9 @@ _SIDE = 64  # of each of several parts of a plane
 _WIDE_SAMPLES = 2**17
 _PLACES = (0.5, 0.4), (0.15, 0.75), (0.8, 0.15), (0.75, 0.85)  # shares of the way along each axis
 _BUSIEST_SIDE = {1: 4096, 2: 96, 3: 24}  # of a single part, besides the PSF's
-_PSF_ERROR = 0.05  # of a source's height
-_BLANK = 3e-3  # of the noise's variance
-_NUDGE = 0.1  # of the noise
+_PSF_ERROR = 0.05  # the misfit that an inexact PSF leaves, as a share of a source's height
+_BLANK = 3e-3  # a prediction whose variance is below this share of the noise's shows nothing
+_NUDGE = 0.1  # the finite difference of Stein's derivative, in draws of the noise
 
 
 class Prediction(NamedTuple):
