@@ -153,7 +153,7 @@ def prepare_psf(bead: ArrayLike, shape: Sequence[int] | None = None) -> NDArray:
     bead : array_like
         The picture. The spot may be anywhere, or wrapped around the corners as for an FFT.
     shape : sequence of int, optional
-        The data's shape, which the PSF is cropped not to exceed.
+        The data's shape, which the PSF is cropped not to exceed; by default, the picture's own.
 
     Returns
     -------
@@ -163,7 +163,7 @@ def prepare_psf(bead: ArrayLike, shape: Sequence[int] | None = None) -> NDArray:
     picture = checks.samples(bead, "bead")
     if shape is not None and len(shape) != picture.ndim:
         raise ValueError(f"bead has {picture.ndim} axes, but shape is {tuple(shape)}")
-    return prepared(picture, None if shape is None else tuple(shape))[0]
+    return prepared(picture, picture.shape if shape is None else tuple(shape))[0]
 
 
 @if_slow

@@ -51,14 +51,14 @@ class LearnedPrior:
 class Above:
     """Another prior's estimate, kept above a level at the cost of the light nearby."""
 
-    def __init__(self, prior: Prior, level: float, reach: tuple[int, ...]) -> None:
-        self.prior, self.level, self.facts = prior, np.float32(level), prior.facts
+    def __init__(self, prior: Prior, level: float | NDArray, reach: tuple[int, ...]) -> None:
+        self.prior, self.level, self.facts = prior, np.asarray(level, np.float32), prior.facts
         self.reach = reach
 
     def __call__(self, signal: NDArray, density: NDArray | float) -> NDArray:
         """Return the estimate."""
         x = self.prior(signal, density)
-        if x.min() >= self.level:
+        if np.all(x >= self.level):
             return x
         light, added = np.maximum(x - self.level, 0), np.maximum(self.level - x, 0)
         return self.level + repaid(light, added, self.reach)

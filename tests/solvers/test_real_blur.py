@@ -274,3 +274,27 @@ def test_opposite_spikes_under_a_decay_are_not_taken_for_a_glitch(rng):
     y = rng.normal(np.convolve(x, pulse)[: x.size], 0.02)
     result = bgpipe.deconvolve(y, np.r_[np.zeros(59), pulse])
     assert result.x[1500:1502] == pytest.approx([2, -1.8], abs=0.1)
+
+
+def test_a_bead_that_fills_a_picture_of_the_datas_size_still_fits_the_data():
+    radius = np.hypot(*np.ogrid[-16:16, -16:16])
+    assert max(bgpipe.prepare_psf(np.exp(-radius / 4)).shape) <= 32
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_bad_line_of_the_sensor_is_left_out(rng, axis):
+    x, psf = pywt.data.camera()[100:300, 150:350] * 1.0, bgpipe.gaussian_psf(2)
+    y = rng.normal(ndimage.convolve(x, psf), 1)
+    bad = bgpipe.deconvolve(y - 12 * (np.indices(y.shape)[axis] == 70), psf, basis="stationary")
+    assert 200 <= bad.params["outliers"] < 220
+    assert snr(x, bad.x) > snr(x, bgpipe.deconvolve(y, psf, basis="stationary").x) - 0.2
+
+
+def test_stars_are_not_ringed_below_a_sloping_sky(rng):
+    row, column = np.mgrid[:150, :150]
+    sky = 500.0 + row + column**2 / 100
+    stars = np.abs(spikes(rng, sky.shape, 0.001)) * 1e5
+    y = rng.normal(sky + ndimage.gaussian_filter(stars, (1.5, 1.3)), 3)
+    x = bgpipe.deconvolve(y, bgpipe.gaussian_psf(1.45**2), basis="image").x
+    assert (x - sky)[20:-20, 20:-20].min() > -15
+    assert (x - sky).sum() == pytest.approx((y - sky).sum(), rel=0.02)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from bgpipe.fitting import gaps
-from bgpipe.fitting.dark import dark_level
+from bgpipe.fitting.dark import dark_level, sky
 from bgpipe.fitting.residual import lines_in
 from bgpipe.fitting.spectrum import Periodogram, Spectrum, in_unit_power
 from bgpipe.model.convolution import peak_gain
@@ -125,7 +125,8 @@ class Restoration:
         )
         prior = self._prior(basis, "deblur", grid, local)
         if (dark := self._dark_level()) is not None:
-            prior = Above(prior, (dark - self.offset) / self.unit / self.psf.sum(), self.psf.shape)
+            floor = np.asarray((dark - self.offset) / self.unit / self.psf.sum())
+            prior = Above(prior, extend(floor, grid) if floor.ndim else floor, self.psf.shape)
         x = alternate(step, prior, schedule, max_iter, monitor)
         if isinstance(prior, Above) and self.psf.min() >= 0:
             variance = np.float32(self.mismatch * self.variance * share) * (1 + excess)
@@ -144,11 +145,15 @@ class Restoration:
         result = self._result(x, basis, prior, monitor)
         return result if max_iter >= schedule.length else replace(result, converged=False)
 
-    def _dark_level(self) -> float | None:
+    def _dark_level(self) -> float | NDArray | None:
         if self.problem.shared:
             return self.problem.shared.dark
         data = self.y * np.float64(self.unit) + self.offset
-        return dark_level(data, self.psf, self.noise, self.problem.nonnegative)
+        dark = dark_level(data, self.psf, self.noise, self.problem.nonnegative)
+        # Zero is no bound under a bright sky, and stars would be ringed down to it.
+        if dark == 0 and (background := sky(data, self.psf)) is not None:
+            return background.clip(0)
+        return dark
 
     def _least_noise(self) -> float:
         """Return the variance below which rounding, or the scene beyond the frame, takes over."""
