@@ -26,7 +26,8 @@ def test_the_examples_run_and_give_finite_results(page):
     names.pop("frame", None)  # a measurement with gaps
     results = [getattr(v, "x", v) for v in names.values() if isinstance(v, Result | np.ndarray)]
     assert results
-    assert all(np.isfinite(values).all() for values in results)
+    ends = [values if isinstance(values, np.ndarray) else values[-1] for values in results]
+    assert all(np.isfinite(values).all() for values in ends)  # of a lazy movie, just one frame
 
 
 def test_links_between_pages_lead_somewhere():

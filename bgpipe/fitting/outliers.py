@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 from scipy.sparse.linalg import LinearOperator, cg
 
 from bgpipe.fitting import gaps
@@ -82,7 +82,8 @@ def _too_sharp(data: NDArray, psf: NDArray, noise: Noise) -> NDArray:
     grid = tuple(fft.next_fast_len(n + 2 * _WINDOW[y.ndim], real=True) for n in y.shape)
     level = max(float(np.mean(noise.variance_at(data.mean()))) / unit**2, 1e-9)
     colour = noise.density(grid)
-    sample = _medians(middle(y, 2**14, psf.shape))  # so that outliers do not bias the spectrum
+    sample = middle(y, 2**14, psf.shape if y.ndim < 3 else tuple(k // 3 for k in psf.shape))
+    sample = ndimage.median_filter(sample, 3)  # so that outliers do not bias the spectrum
     scene = Periodogram(sample, psf, False).fit((level / 10, level * np.max(colour)))
     transfer = transfer_function(psf.astype(np.float32), grid)
     whitener = level / (level * colour + _ALLOWANCE * np.abs(transfer) ** 2 * scene.signal(grid))
@@ -129,14 +130,6 @@ def _too_sharp(data: NDArray, psf: NDArray, noise: Noise) -> NDArray:
     if found.any():
         found[found] = ~_are_stars(data, np.nonzero(found))
     return found & (np.count_nonzero(found) <= _MOST * y.size)
-
-
-def _medians(y: NDArray) -> NDArray:
-    """Take the median of each three neighbours, along one axis after another."""
-    for axis in range(y.ndim):
-        before, after = (y.take(np.arange(y.shape[axis]) + k, axis, mode="wrap") for k in (-1, 1))
-        y = np.maximum(np.minimum(before, after), np.minimum(np.maximum(before, after), y))
-    return y
 
 
 def _are_stars(y: NDArray, where: tuple[NDArray, ...]) -> NDArray:

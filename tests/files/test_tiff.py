@@ -55,7 +55,7 @@ def test_ome_positions_keep_their_xml(run):
     assert summary["batch"] == {"axes": "RC", "shape": [2, 3]}
     run("denoise", "a.ome.tif", "-o", "c.ome.tif", "--variable", "1")
     with tifffile.TiffFile("b.ome.tif") as b, tifffile.TiffFile("c.ome.tif") as c:
-        assert [(s.name, s.axes) for s in b.series + c.series] == [(n, "CZYX") for n in "pqq"]
+        assert [(s.name, s.axes) for s in (*b.series, *c.series)] == [(n, "CZYX") for n in "pqq"]
         assert_allclose(b.series[1].asarray(), x := bgpipe.denoise(y[1], axes="CZYX").x, rtol=1e-6)
         assert_allclose(c.asarray(), x, atol=0.5)
         pixels = ElementTree.fromstring(b.ome_metadata).find(".//{*}Pixels")

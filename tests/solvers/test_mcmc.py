@@ -147,7 +147,7 @@ def test_a_seed_fixes_draws_that_arviz_reads(rng):
     assert np.array_equal(first.draws["p"], again.draws["p"])
     assert not np.array_equal(first.draws["p"], other.draws["p"])
     assert first.draws["gamma"].shape == (6, 30, 2, 7)
-    assert_allclose(arviz.rhat(arviz.from_dict(first.draws))["p"], first.r_hat["p"])
+    assert_allclose(arviz.rhat(arviz.convert_to_dataset(first.draws))["p"], first.r_hat["p"])
     assert first.to_xarray().p_draws.dims == ("chain", "draw", "frame_basis", "band")
     assert not first.converged
 
