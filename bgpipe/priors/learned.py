@@ -17,7 +17,7 @@ from bgpipe.kernels import threads
 from bgpipe.priors.spread import EVENLY, Spread
 
 # The name holds the start of the file's SHA-256, so that new weights make stored results stale.
-WEIGHTS = Path(__file__).with_name("learned-8de298e1.onnx")
+WEIGHTS = Path(__file__).with_name("learned-4e8bf90e.onnx")
 _CELL = 16  # the network halves a plane four times
 _TILE, _HALO = 640, 64  # what lies further away changes a sample by under 1% of the noise
 _KNOTS = 33  # frequencies from 0 to ½ at which the network is told the density

@@ -14,7 +14,7 @@ from bgpipe.solvers.sparse.belief import Belief, maximise
 _FIRST_RATE = 0.05
 _MIN_NOISE = 1e-10  # of the data's power; noiseless data stop here
 # σe² starts at the data's power and falls slowly, so that the largest coefficients enter first.
-_COOLING = 0.9
+_COOLING = 0.95
 _SETTLED_COOLING = 0.5
 
 
