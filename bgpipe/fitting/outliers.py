@@ -32,25 +32,28 @@ def screened(problem: Problem, noise: Noise) -> tuple[Problem, int]:
     if not (y.ndim == 1 and problem.basis == "identity" and _jumps(psf)):
         bad |= _too_sharp(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
     if y.ndim == 2:
-        bad |= _bad_lines(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
+        rest = np.where(bad, np.nan, y) if bad.any() else y
+        bad |= _bad_lines(rest, psf, noise, problem.boundary == "periodic") & ~np.isnan(y)
     count = int(np.count_nonzero(bad))
     return (replace(problem, y=np.where(bad, np.nan, y)) if count else problem), count
 
 
-def _bad_lines(y: NDArray, psf: NDArray, noise: Noise) -> NDArray:
+def _bad_lines(y: NDArray, psf: NDArray, noise: Noise, is_periodic: bool) -> NDArray:
     """Return a sensor's bad rows and columns.
 
     The mean along them is a blurred trace, in which each is a lone sample.
     """
     y, bad = gaps.filled(y), np.zeros(y.shape, bool)
     for axis in (0, 1):
-        profile = y.mean(axis=axis)
+        rim = is_periodic * psf.shape[1 - axis]
+        profile = np.pad(y.mean(axis=axis), rim, "wrap")
         bends = np.abs(np.diff(profile, 4)) / np.sqrt(70)  # in which white noise keeps its variance
         # Sensors differ from line to line, so the profile may be rougher than the noise explains.
         level = float(np.mean(noise.variance_at(profile.mean()))) / y.shape[axis]
         level = max(level, (np.median(bends) / 0.6745) ** 2)
         if profile.size >= 2 * _WINDOW[1] and bends.max() ** 2 > _SIGNIFICANT**2 * level:
-            bad |= np.expand_dims(_too_sharp(profile, psf.sum(axis=axis), Noise(level)), axis)
+            lines = _too_sharp(profile, psf.sum(axis=axis), Noise(level))
+            bad |= np.expand_dims(lines[rim : lines.size - rim], axis)
     return bad
 
 

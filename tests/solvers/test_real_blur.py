@@ -298,3 +298,12 @@ def test_stars_are_not_ringed_below_a_sloping_sky(rng):
     x = bgpipe.deconvolve(y, bgpipe.gaussian_psf(1.45**2), basis="image").x
     assert (x - sky)[20:-20, 20:-20].min() > -15
     assert (x - sky).sum() == pytest.approx((y - sky).sum(), rel=0.02)
+
+
+def test_a_line_of_the_scene_that_wraps_round_the_frame_is_kept(rng):
+    x, psf = pywt.data.camera()[:200, :200] * 1.0, np.outer(*[[1, 0, 0, 2, 3, 0, 1]] * 2) / 49
+    x[0] = 0
+    y = rng.normal(ndimage.convolve(x, psf, mode="wrap"), 5)
+    assert (
+        bgpipe.deconvolve(y, psf, boundary="periodic", basis="stationary").params["outliers"] == 0
+    )
