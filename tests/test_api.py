@@ -3,7 +3,6 @@
 import multiprocessing
 import subprocess
 import sys
-import time
 from itertools import combinations
 
 import numpy as np
@@ -280,14 +279,10 @@ def test_a_batch_is_the_same_from_other_processes(rng, monkeypatch):
     assert [row["p"] for row in rows] == [p for p in there.history["p"].flat if not np.isnan(p)]
 
 
-def test_a_long_call_says_that_it_is_still_working(monkeypatch, caplog):
-    def slow(problem, callback=None):
-        time.sleep(0.1)
-        return problem.y
-
-    monkeypatch.setattr("bgpipe.api.notice._FIRST_WAIT", 0.02)
-    monkeypatch.setattr("bgpipe.methods.load", lambda *_: slow)
-    bgpipe.denoise(np.arange(9.0), callback=print)
+def test_a_long_call_says_that_it_is_still_working(rng, monkeypatch, caplog):
+    bgpipe.denoise(y := rng.standard_normal(99))
+    monkeypatch.setattr("bgpipe.solvers.notice._FIRST_WAIT", 0)
+    bgpipe.denoise(y, callback=len)
     assert not caplog.text
-    bgpipe.denoise(np.arange(9.0))
+    bgpipe.denoise(y)
     assert "bgpipe.denoise is still working" in caplog.text

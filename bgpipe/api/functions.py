@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from bgpipe import methods
 from bgpipe.api import checks, large, posing
-from bgpipe.api.notice import if_slow
 from bgpipe.fitting.bead import faults, prepared
 from bgpipe.model.hierarchy import Samples
 from bgpipe.model.noise import Noise
 from bgpipe.model.result import Result
 from bgpipe.model.sense import SenseProblem
 from bgpipe.solvers.mri.maps import estimate_maps
+from bgpipe.solvers.notice import if_slow
 
 _PATH_LENGTH = 25
 

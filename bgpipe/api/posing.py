@@ -20,6 +20,7 @@ from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
 from bgpipe.model.psfs import FAMILIES
 from bgpipe.model.result import Result
+from bgpipe.solvers import notice
 
 _FEW_SAMPLES = 2**15  # in a slice whose time goes more to Python than to kernels
 _FEW_SLICES = 4  # such as a picture's channels, which would not repay new processes
@@ -238,6 +239,7 @@ def run(
         ]
         for result in processes.each(solve, jobs):
             results.append(result)
+            notice.tick()
             if callback:  # which stays in this process
                 for k, row in enumerate(zip(*result.history.values(), strict=True), 1):
                     callback({"iteration": k, **dict(zip(result.history, row, strict=True))})

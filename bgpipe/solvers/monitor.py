@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.priors.bernoulli_gaussian import Posterior
+from bgpipe.solvers import notice
 
 Callback = Callable[[dict[str, float]], object]
 
@@ -23,6 +24,7 @@ class Monitor:
     def record(self, **scalars: float) -> None:
         """Note the end of an iteration."""
         self.rows.append(scalars)
+        notice.tick()
         if self.callback is not None:
             self.callback({"iteration": len(self.rows), **scalars})
 
