@@ -114,9 +114,7 @@ def basis(name: str, shape: tuple[int, ...], has_image_model: bool) -> None:
 def point_spread(kernel: NDArray, shape: tuple[int, ...]) -> NDArray:
     """Return the PSF for data of this shape, with as many axes."""
     long_axes = [n > 1 for n in shape]
-    if sum(long_axes) == 1 and kernel.size == max(
-        kernel.shape
-    ):  # a 1-D PSF may be a row or a column
+    if sum(long_axes) == 1 and kernel.size == max(kernel.shape):  # as a row or a column
         kernel = kernel.ravel()
     if kernel.ndim != len(shape):
         core = kernel.squeeze() if kernel.ndim > sum(long_axes) else kernel

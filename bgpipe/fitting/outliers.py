@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from bgpipe.fitting import gaps
 from bgpipe.fitting.spectrum import Periodogram, in_unit_power, middle
-from bgpipe.model.convolution import peak_gain, transfer_function, transform_back
+from bgpipe.model.convolution import is_wavelet, peak_gain, transfer_function, transform_back
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
 
@@ -31,7 +31,7 @@ def screened(problem: Problem, noise: Noise) -> tuple[Problem, int]:
     bad = _saturated(y, noise)
     if not (y.ndim == 1 and problem.basis == "identity" and _jumps(psf)):
         bad |= _too_sharp(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
-    if y.ndim == 2:
+    if y.ndim == 2 and not is_wavelet(psf):  # whose sums along lines may vanish
         rest = np.where(bad, np.nan, y) if bad.any() else y
         bad |= _bad_lines(rest, psf, noise, problem.boundary == "periodic") & ~np.isnan(y)
     count = int(np.count_nonzero(bad))

@@ -40,10 +40,8 @@ def density_along_lines(
         place = np.indices(shape)[axis].ravel()
         # A straight edge along the lines is all at the lowest frequencies along them.
         judged = (radius >= _HIGH) & (place > 1)
-        along = misfit(judged, place)
-        if along < _CLEARLY and _CLEARLY * max(along, 1) < misfit(
-            judged, (radius / _RING).astype(int)
-        ):
+        along, around = misfit(judged, place), misfit(judged, (radius / _RING).astype(int))
+        if along < _CLEARLY and _CLEARLY * max(along, 1) < around:
             read = judged & (np.delete(f, axis, 0).max(axis=0) >= _HIGH)
             profile = np.bincount(place[read], spectrum[read])[2:] / np.bincount(place[read])[2:]
             if profile.max() > _MOST_PEAKED * profile.mean():

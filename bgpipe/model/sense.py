@@ -71,9 +71,7 @@ class Encoding:
         """Return SᴴSz."""
         total = np.zeros(self.mask.shape, self.maps.dtype)
         axes = [axis - 1 for axis in self._axes]
-        for coil, conjugate in zip(
-            self.maps, self._conjugates, strict=True
-        ):  # a coil fits the cache
+        for coil, conjugate in zip(self.maps, self._conjugates, strict=True):  # each fits the cache
             spectrum = fft.fftn(coil * image, axes=axes, overwrite_x=True)
             spectrum *= self._response
             folded = fft.ifftn(spectrum, axes=axes, overwrite_x=True)
