@@ -62,7 +62,9 @@ def measured(rng, clean):
     return np.where(rng.random(y.shape) < rng.choice([0, 1e-3]), 1.5 * y.max(), y)
 
 
-@pytest.mark.parametrize("seed", [pytest.param(29, marks=AMBIGUOUS), *range(29), *range(30, 42)])
+@pytest.mark.parametrize(
+    "seed", [pytest.param(29, marks=AMBIGUOUS), *range(29), *range(30, 42), 3064]
+)
 def test_the_default_is_never_half_a_decibel_worse_than_its_input(seed):
     rng = np.random.default_rng(seed)
     x = [photograph, blobs, stars, galaxy, cells, peaks, steps][seed % 7](rng)

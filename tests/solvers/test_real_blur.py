@@ -11,6 +11,7 @@ from bgpipe.model import psfs
 from bgpipe.model.optics import microscope_psf
 from bgpipe.priors.tunings import Stage
 from bgpipe.solvers.restoration import blur
+from bgpipe.solvers.sparse.sign import common_sign
 from bgpipe.studies.misspecified.experiment import simulate
 
 PHOTO = pywt.data.ascent()[100:260, 200:360].astype(float)
@@ -307,3 +308,12 @@ def test_a_line_of_the_scene_that_wraps_round_the_frame_is_kept(rng):
     assert (
         bgpipe.deconvolve(y, psf, boundary="periodic", basis="stationary").params["outliers"] == 0
     )
+
+
+def test_spikes_that_ring_keep_the_sign_of_one_sided_data():
+    x, psf = np.zeros(200), bgpipe.gaussian_psf(1, 1)
+    x[100] = 1000
+    ringing = x + 2000 * (-1.0) ** np.arange(200) * np.exp(-np.abs(np.arange(200) - 100) / 3)
+    y = ndimage.convolve(x, psf)
+    assert common_sign(bgpipe.Problem(y, psf), ringing, 1.0) == 1
+    assert common_sign(bgpipe.Problem(y - np.roll(y, 40) / 20, psf), ringing, 1.0) == 0

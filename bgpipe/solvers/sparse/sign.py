@@ -8,19 +8,27 @@ from bgpipe.model.problem import Problem
 
 _MINORITY = 0.2  # of the energy; with more pointing the other way, the spikes are signed
 _TAIL, _STRAYS = 5.0, 1e-4  # deviations beyond the baseline, and the share of samples allowed there
+_ONE_SIDED = 0.01  # the most that one-signed data cross the baseline by, as a share of their peak
 _STEPS = 150
 
 
 def common_sign(problem: Problem, coef: NDArray, var_e: float) -> int:
     """Return the spikes' one sign, or 0. The problem's data have had their baseline taken off.
 
-    Spikes of the other sign must be few, and must never carry the data across the baseline.
+    The data must lie plainly on one side. Failing that, spikes of the other sign must be few, and
+    must never carry the data across the baseline.
     """
     assert problem.psf is not None
     if problem.nonnegative != "auto" or not coef.any():
         return int(problem.nonnegative is True)
+    if is_wavelet(problem.psf):
+        return 0
+    # An inexact PSF rings bright sources with spikes of both signs, so the data come first.
+    low, high = -problem.y.min(), problem.y.max()
+    if min(low, high) < _ONE_SIDED * max(low, high):
+        return 1 if high > low else -1
     up = float(np.sum(coef.clip(0) ** 2) / np.sum(coef**2))
-    if _MINORITY < up < 1 - _MINORITY or is_wavelet(problem.psf):
+    if _MINORITY < up < 1 - _MINORITY:
         return 0
     sign = 1 if up > 0.5 else -1
     return sign if np.mean(sign * problem.y < -_TAIL * np.sqrt(var_e)) < _STRAYS else 0

@@ -19,6 +19,7 @@ from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse import restore as white
 from bgpipe.solvers.sparse import sign
 
+_KEPT = 0.5  # of the first fit's power, which a fit under shot noise must keep
 _LEAST_VARIANCE = 0.1  # as a share of the median, so that no few samples outweigh the rest
 
 
@@ -57,16 +58,20 @@ def restore(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Re
         result.noise = noise or Noise(result.params["var_e"])
         return result
 
+    def blurred(result: Result) -> NDArray:
+        data = problem.operator.matvec(problem.coefficients(result.x))
+        return data.reshape(y.shape) + result.baseline
+
     result = solved(given, y)
     if is_spikes and problem.noise != "white":
-        model = (
-            problem.operator.matvec(problem.coefficients(result.x)).reshape(y.shape)
-            + result.baseline
-        )
+        model = blurred(result)
         law = given or _shot_noise(y, model, missing, problem)
         if law and law.gain:
             max_iter += len(monitor.rows)
-            result = solved(law, model)
+            weighed = solved(law, model)
+            # A law that was read from a poor fit can explain the peaks themselves away as noise.
+            if given or np.var(blurred(weighed)) > _KEPT * np.var(model):
+                result = weighed
     glow = sharp_constant(result.baseline, problem.psf)
     result.x += np.maximum(glow, 0) if problem.nonnegative is True else glow
     return result
