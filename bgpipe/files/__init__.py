@@ -82,11 +82,11 @@ def read(path: Path, selection: Selection | None = None) -> Measurement:
 def count_samples(path: Path, variable: str | None = None) -> int:
     """Return about how many samples a file holds, from its header or else from its size."""
     kind = FORMATS.get(extension_of(path).lower())
-    try:
+    try:  # a reader that is allowed no samples refuses at once, and says how many there are
         if kind and kind.name not in ("table", "wav"):  # their readers know only a lower bound
             kind.read(path, Selection(variable, max_samples=0))
     except TooManySamples as refusal:
         return refusal.count
     except Exception:  # reading it in earnest will say what is wrong
         pass
-    return path.stat().st_size // 2
+    return path.stat().st_size // 2  # two bytes a sample, at the least

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from bgpipe.files.measurement import Measurement
 
 _SAMPLES = 2**20  # that a large input is judged on
-_NOISY_ONE = 2.0  # floats that stay under this run from 0 to 1, and noise takes them beyond
-_FEWEST_LEVELS = 16  # that the peak of floats must reach, to survive rounding as it is
-_COARSE = 1.5  # a standard deviation, in levels, of which rounding would spoil a fifth
+_NOISY_ONE = 2.0  # floats that peak below this are taken to run from 0 to 1, with noise on top
+_FEWEST_LEVELS = 16  # floats that peak lower are scaled up, or rounding would ruin them
+_COARSE = 1.5  # integers that vary by less are stored as floats, since rounding would add 20%
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,11 @@ class Encoding:
 
     @staticmethod
     def of(kind: str, like: Measurement, dtype: str | None = None) -> "Encoding":
-        """Keep the input's units, unless the format has a full scale or rounding ruins them."""
+        """Keep the input's units, unless the format has a full scale or rounding ruins them.
+
+        Sound is scaled from one full scale to the other. Floats that become integers are scaled
+        only if they would otherwise fill too few levels, or overflow.
+        """
         source, every = like.data.dtype.newbyteorder("="), 1 + like.data.size // _SAMPLES | 1
         values = np.asarray(like.data.flat[::every], complex if source.kind == "c" else float)
         values = values[np.isfinite(values)]

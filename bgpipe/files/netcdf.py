@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.api.tiles import Index
 from bgpipe.files.measurement import Measurement, Selection
-from bgpipe.files.stored import Index, Stored
+from bgpipe.files.stored import Stored
 from bgpipe.model.result import Result
 
 _LETTERS = {"time": "T", "t": "T", "channel": "C", "band": "C"}  # by a dimension's name

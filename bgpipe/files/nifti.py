@@ -42,7 +42,7 @@ def write(path: Path, values: NDArray, like: Measurement, is_packed: bool = Fals
             values, axes = (
                 (values, like.axes) if {*"ZQI"} & {*like.axes} else (values[None], "Z" + like.axes)
             )
-            order = ["XYZQIT".find(letter) % 7 for letter in axes]
+            order = [("XYZQIT" + letter).index(letter) for letter in axes]  # any other goes last
             values = values.transpose(np.argsort(order, stable=True))
         affine = np.diag([like.spacing.get(axis, 1.0) for axis in "XYZ"] + [1.0])
         image = nibabel.Nifti1Image(values, affine, dtype=values.dtype)

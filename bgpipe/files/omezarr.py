@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.api.tiles import Index
 from bgpipe.files.measurement import Measurement, Selection
-from bgpipe.files.stored import Index, Stored
+from bgpipe.files.stored import Stored
 
 _MICRONS = {"nanometer": 1e-3, "micrometer": 1.0, "millimeter": 1e3}
 _KINDS = {"T": "time", "C": "channel", "Z": "space", "Y": "space", "X": "space"}

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.api.tiles import Index
 from bgpipe.atomic import replacing
 from bgpipe.files import Measurement, bart, format_of, netcdf, omezarr
 from bgpipe.files.encoding import Encoding
-from bgpipe.files.stored import Index
 from bgpipe.model.result import Result
 
 _LONGEST_NAME = 255

@@ -12,14 +12,14 @@ from bgpipe.files.measurement import Measurement, Selection
 _DEFAULT_RATE = 44_100
 _TYPES = {"PCM_24": "int32", "PCM_32": "int32", "FLOAT": "float32", "DOUBLE": "float64"}
 _HEADER = 512  # bytes
-_STREAMED = 0x7FFF0000  # a program that writes to a pipe declares at least so many bytes
+_STREAMED = 0x7FFF0000  # bytes; a program that cannot know the length declares at least so many
 
 
 def read(path: Path, selection: Selection) -> Measurement:
     """Read a sound, with its channels along the last axis."""
     import soundfile
 
-    selection.admit([path.stat().st_size // 8])  # no sample is wider
+    selection.admit([path.stat().st_size // 8])  # a lower bound, to refuse a huge file unread
     contents = path.read_bytes()
     # Some programs that write to a pipe declare no length at all.
     header = contents[:_HEADER].replace(b"data\0\0\0\0", b"data\xff\xff\xff\xff", 1)

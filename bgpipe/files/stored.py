@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Index = tuple[slice, ...]
+from bgpipe.api.tiles import Index
 
 
 @dataclass(frozen=True)

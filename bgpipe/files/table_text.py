@@ -17,6 +17,7 @@ from bgpipe.files.table_numbers import respell
 
 _NUMBER = re.compile(r"[-+]?(?:[.,]?\d[\d.,'’\s]*(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _SPREADSHEET_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+# A cell that was meant as a number: a mark for a missing one, or digits with stray text around.
 _DAMAGED = re.compile(
     rf"(?i:n/?a|null|none)|{_SPREADSHEET_ERROR}|\D{{0,8}}\d+[.,]\d{{2,}}\D{{0,3}}"
 )
@@ -133,11 +134,11 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     )
     words = [line for line in lines[:20] if not re.search(r"\d", line) and line[0] != "#"]
     pairs = [re.fullmatch(r"([-+]?\d+)(,\d+([eE][-+]?\d+)?)?", line) for line in body[:_SAMPLE]]
-    counts = all(pairs) and {*np.diff([int(pair[1]) for pair in pairs if pair])} == {1}
+    is_numbered = all(pairs) and {*np.diff([int(pair[1]) for pair in pairs if pair])} == {1}
     # One column with decimal commas: it has one heading, or zeros that no integer would have.
     one_column = all(pairs) and (
         bool(re.search(r",0\d|^-0,", sample, re.MULTILINE))
-        or (words[:1] == lines[:1] and not counts and not any("," in line for line in words))
+        or (words[:1] == lines[:1] and not is_numbered and not any("," in line for line in words))
     )
     spaced = (
         re.fullmatch(r"([-+]?\d+,[\deE+-]+ ?){2,}", sample.partition("\n")[0]) and " " in sample

@@ -13,7 +13,7 @@ from bgpipe.files.table_text import Column, parse
 
 def read_table(path: Path, selection: Selection) -> Measurement:
     """Read the chosen signals, or the only one, or the whole table as a matrix."""
-    selection.admit([path.stat().st_size // 32])  # no number needs more characters
+    selection.admit([path.stat().st_size // 32])  # a lower bound, to refuse a huge file unread
     columns = parse(path, selection.decimal, selection.header)
     numeric = [column for column in columns if column.is_numeric]
     selection.admit([len(numeric), len(numeric[0].cells)])
@@ -33,7 +33,7 @@ def read_table(path: Path, selection: Selection) -> Measurement:
             f"it has no signal: {listed} is evenly spaced, and no other column holds plain numbers"
         )
     elif len(signals) > 1:
-        _ = signals[0].numbers  # a damaged coordinate is the likelier fault
+        _ = signals[0].numbers  # raises if it is a time column with a bad cell, the likelier fault
         raise ValueError(
             f"it has several columns that are not evenly spaced ({listed}); choose with --column "
             "NAME, '--column all' or --matrix, or pass --decimal ',' if commas are decimal marks"
@@ -54,7 +54,7 @@ def read_table(path: Path, selection: Selection) -> Measurement:
 
 
 def _places(column: Column, gaps: bool = True) -> NDArray | None:
-    """Count a column in equal steps, up to its rounding or jitter; None if it has none."""
+    """Return each row's place on an even grid, which may have `gaps`; None if there is none."""
     with suppress(ValueError, IndexError), np.errstate(all="ignore"):
         steps = np.diff(values := column.numbers)
         skips = np.rint(steps / np.sort(steps)[steps.size // 2])

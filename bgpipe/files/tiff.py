@@ -124,13 +124,14 @@ def _as_shown(stack: Measurement, page: Any) -> Measurement:
         if page.extrasamples:  # opacity is not inverted
             extra = (slice(None),) * stack.axes.index("S") + (slice(1, None),)
             stack.data[extra] = pixels[extra]
-    elif kind == "PALETTE" and "imagej" not in stack.extras:  # there, it only tints intensities
+    elif kind == "PALETTE" and "imagej" not in stack.extras:  # whose palette is a mere tint
         colours = np.asarray(page.colormap).T
+        # Palettes hold 16 bits, but most are 8-bit colours times 1, 256 or 257.
         if colours.max() < 256 or not (np.any(colours % 257) and np.any(colours % 256)):
             colours = (colours >> 8 * (colours.max() > 255)).astype(np.uint8)
         stack = replace(stack, data=colours[pixels * np.uint8(1)], axes=stack.axes + "S")
         stack.extras["is_rgb"] = True
-    if not {"imagej", "ome"} & stack.extras.keys():  # their viewers ignore the tag
+    if not {"imagej", "ome"} & stack.extras.keys():  # whose viewers never turn a picture
         stack = upright(stack, int(page.tags.valueof("Orientation", 1)))
     if "S" not in stack.axes or page.extrasamples[-1:] not in ((_PREMULTIPLIED,), (_STRAIGHT,)):
         return stack

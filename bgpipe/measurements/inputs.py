@@ -44,7 +44,8 @@ def measurement(path: Path, options: Options) -> tuple[Measurement, Layout]:
             str(error).replace("channel_axis", "--channel-axis").replace("with axes", "with --axes")
         )
         raise ValueError(f"{path}: {said}") from None
-    is_own = "S" in source.axes or {"imagej", "ome"} & source.extras.keys()  # to be written back
+    # Axes that the file itself names must be written back as they were.
+    is_own = "S" in source.axes or {"imagej", "ome"} & source.extras.keys()
     return source if is_own else replace(source, axes=layout.labels), layout
 
 

@@ -25,7 +25,10 @@ class Scans:
 
     @staticmethod
     def of(source: Measurement, coil: int | None, path: Path) -> "Scans":
-        """Read them from the data, but for the coils' if BART or the user names it."""
+        """Find the axes. Those of the plane are the ones whose energy peaks in the middle.
+
+        The coils' axis is `coil` if that is given, BART's usual one, or else the one left over.
+        """
         data = padded(source)
         if coil is not None and not -source.data.ndim <= coil < source.data.ndim:
             raise ValueError(

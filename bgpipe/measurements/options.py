@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from bgpipe.limits import MEMORY
 
-# As `psfs.FAMILIES`, which would load NumPy for `--help`.
+# This repeats `psfs.FAMILIES`, since importing that would make `--help` load NumPy.
 Family = Literal["gaussian", "exponential", "pulse"]
 StoredType = Literal["uint8", "uint16", "int16", "int32", "float32", "float64"]
 

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bgpipe.files import Measurement, output
 from bgpipe.files.encoding import Encoding
 from bgpipe.model.result import Result
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
-_HARMFUL = 0.15
+_HARMFUL = 0.15  # the error of storing a result, over its deviation, that earns a warning
 
 
 def check_places(target: Path, plot: Path | None, *sources: Path | None) -> None:
@@ -43,8 +44,15 @@ def store(
     summary: dict[str, Any], target: Path, result: Result, like: Measurement, encoding: Encoding
 ) -> dict[str, Any]:
     """Write the result, and return the summary with what storing did to it."""
-    clipped, said = output.write(target, result, like, encoding), summary["warnings"]
-    if (harm := encoding.harm(result.x)) > _HARMFUL:
+    return with_storage(summary, encoding, output.write(target, result, like, encoding), result.x)
+
+
+def with_storage(
+    summary: dict[str, Any], encoding: Encoding, clipped: int, sample: NDArray
+) -> dict[str, Any]:
+    """Add how the result was stored, and a warning if that harms a `sample` of it."""
+    said = summary["warnings"]
+    if (harm := encoding.harm(sample)) > _HARMFUL:
         said = [
             *said,
             f"Storing it as {encoding.dtype.name} changed the result by {harm:.0%} of its "

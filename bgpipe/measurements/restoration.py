@@ -34,13 +34,9 @@ def restore(request: Request, callback: Callable[..., object] | None = None) -> 
     setting = streaming.setting_of(request, layout, psf)
     try:
         if streaming.is_called_for(request, layout, setting):
-            started = perf_counter()
-            recipe, facts = streaming.restore(request, source, setting, callback)
+            recipe, summary = streaming.restore(request, source, setting, callback)
             source = replace(source, data=recipe.sample, time=None)  # which is what the plot shows
             result, stated = recipe.fitted, recipe.result(recipe.fitted.x)
-            summary = (
-                summarise(request.input, request.output, stated, perf_counter() - started) | facts
-            )
         else:
             source = inputs.held(source, request)
             result, summary = _in_memory(request, source, layout, psf, callback)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,10 @@ from bgpipe.files import Measurement, output
 from bgpipe.files.encoding import Encoding
 from bgpipe.kernels import threads
 from bgpipe.measurements import inputs
+from bgpipe.measurements.outcome import summarise, with_storage
 from bgpipe.measurements.request import Request
 
-_PARTNERS = 2  # tiles that the budget is to hold at once, if they are not to be smaller than usual
+_AT_ONCE = 2  # tiles that the budget must hold, so that two threads can work
 
 
 def setting_of(request: Request, layout: Layout, psf: NDArray | str | None) -> posing.Setting:
@@ -53,13 +55,13 @@ def restore(
     setting: posing.Setting,
     callback: Callable[..., object] | None,
 ) -> tuple[Recipe, dict[str, Any]]:
-    """Write the output; return what was fitted, and facts for the summary."""
-    layout = setting.layout(source.data.shape)
+    """Write the output; return what was fitted, and the summary."""
+    layout, started = setting.layout(source.data.shape), perf_counter()
     read = large.reader(source.data, inputs.bad_samples(request.input, request, source))
     recipe = Recipe.of(read, layout, setting, request.fill, request.options)
     # The tiles depend on the budget alone, so that the result does not depend on the cores.
     room = int(limits.work_space(request.memory) / _bytes(layout, setting))
-    tiling = recipe.tiling(min(room // _PARTNERS, limits.TILE))
+    tiling = recipe.tiling(min(room // _AT_ONCE, limits.TILE))
     outer = np.minimum(np.add(tiling.steps, 2 * np.array(tiling.halos)), layout.shape)
     workers = max(room // int(np.prod(outer[list(layout.signal)])), 1)
 
@@ -80,13 +82,11 @@ def restore(
 
         large.each_tile(recipe, tiling, read, write, min(workers, threads.count()), callback)
     missing, clipped = np.sum(tallies, axis=0).tolist()
-    facts = {
-        "shape": list(layout.shape),
-        "tiles": len(tallies),
-        "missing": missing,
-        "clipped": clipped,
-    }
-    return recipe, facts | {"dtype": encoding.dtype.name, "scale": encoding.scale}
+    summary = summarise(
+        request.input, request.output, recipe.result(recipe.fitted.x), perf_counter() - started
+    )
+    summary |= {"shape": list(layout.shape), "tiles": len(tallies), "missing": missing}
+    return recipe, with_storage(summary, encoding, clipped, recipe.fitted.x)
 
 
 def _bytes(layout: Layout, setting: posing.Setting) -> int:

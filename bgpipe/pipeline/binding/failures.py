@@ -56,7 +56,7 @@ def _among(failures: dict[str, Any], paths: list[str]) -> dict[str, Any]:
 def _cause(log: Path) -> str:
     """Return the line of a log that names the exception, or else its last."""
     lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-    lines = (
+    lines = (  # a job adds a note of which run failed, below the exception
         lines[-2:-1]
         if lines[1:] and re.match(r"(Method|Metric|The simulation) ", lines[-1])
         else lines[-1:]

@@ -21,6 +21,7 @@ PLAIN = r"[\w./+=@-]+"
 
 def search_path() -> str:
     """Return the PYTHONPATH under which a job finds the same code as the planner that hashed it."""
+    # Python's own entries start at its zip file; those before it came from the user or Snakemake.
     own = [i for i, entry in enumerate(sys.path) if re.search(r"python\d+t?\.zip$", entry)]
     ahead = sys.path[: own[0]] if own else sys.path
     # Snakemake adds the folder of each file of rules, and most hold no code.
@@ -34,7 +35,8 @@ def search_path() -> str:
 class Planned:
     """The jobs of one rule, known by the pattern of its first output. Each method takes wildcards.
 
-    Parameters that take ``output`` are ones whose changes Snakemake does not rerun for.
+    Some also take ``output``, unused: Snakemake then does not rerun a job when their value changes,
+    which leaves that decision to `reruns`.
     """
 
     def __init__(self, plan: Plan, workflow: Any, python: str, pattern: str) -> None:

@@ -113,9 +113,9 @@ class Study(Common):
     labels: dict[str, str] = {}
     offers: dict[str, Method] = Field(default_factory=STANDARD.copy)
     default_methods: list[str] = ["auto"]
-    is_open: bool = True
-    samples: Count = 1_000_000
-    pace: Seconds = 4e-5
+    is_open: bool = True  # whether a user's methods join it without being listed
+    samples: Count = 1_000_000  # of one run; with `pace`, it sizes what a cluster is asked for
+    pace: Seconds = 4e-5  # of the slowest method, for each sample
 
     def points(self) -> Iterator[tuple[Key, dict[str, Any]]]:
         """Yield each point of the grid: its key, and the values that the simulation gets."""

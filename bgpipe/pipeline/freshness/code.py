@@ -39,7 +39,9 @@ def survey(*calls: str) -> Code:
         if (call := pending.pop()) in digests:
             continue
         module, _, function = call.partition(":")
-        digests[call], imported, imported_libraries = _read(module, function, frozenset(homes))
+        digests[call], imported, imported_libraries = _survey_one(
+            module, function, frozenset(homes)
+        )
         files |= {source_of(module) or ""}
         used |= imported_libraries
         pending += imported
@@ -65,7 +67,7 @@ def libraries_imported_by(file: str) -> set[str]:
 
 
 @cache
-def _read(
+def _survey_one(
     module: str, function: str, homes: frozenset[str]
 ) -> tuple[str | None, set[str], set[str]]:
     """Return the hash of a module or a function, the modules to follow, and the libraries."""

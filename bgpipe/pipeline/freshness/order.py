@@ -22,7 +22,8 @@ class Order:
     calls, files : list of str
         The ``module:function`` that it calls, and the user's files that those read.
     guest, environment : str
-        A function that runs in another environment, and that environment's folder if it has one.
+        A method's ``module:function``, if it runs in a Python environment of its own; and that
+        environment's folder, unless Snakemake builds it.
     ignore_upgrades : list of str
         The libraries whose versions do not count.
     timeout : float or None

@@ -71,7 +71,7 @@ def evaluate(
         attempt(max_iter=1)  # so that what is loaded on first use is not timed
     result, row = attempt()
     earlier = []
-    if is_timed and len(row["progress_osnr"]) == 1:
+    if is_timed and len(row["progress_osnr"]) == 1:  # it yields no steps, so rerun it for fewer
         full = int(result.n_iter) or options.get("max_iter", limit and limit.default)
         doublings = (full - 1).bit_length() if isinstance(full, int) else 0
         earlier = [attempt(max_iter=2**k)[1] for k in range(doublings)]

@@ -11,7 +11,8 @@ from bgpipe.pipeline.freshness.stamps import remembered
 _HELD_BYTES = 48  # for each stored sample of a block
 _WORKING_BYTES = 400  # for each sample of a study's run, by its hungriest method
 _DENOISING_BYTES, _DEBLURRING_BYTES = 140, 280  # for each sample of a measurement
-_TIME_MARGIN = 5
+_TIME_MARGIN = 5  # a cluster's cores may be so many times slower
+_RESTORING_SECONDS = 4e-6  # for each sample of a measurement
 
 
 class Cost(NamedTuple):
@@ -30,11 +31,12 @@ class Cost(NamedTuple):
         """Allow for restoring a file. Tiles keep to their budget, besides what is held whole."""
         samples = samples_in(file, options.variable or "")
         size: float = (_DEBLURRING_BYTES if options.blurs else _DENOISING_BYTES) * samples
+        # This mirrors `Recipe.applies`, which planning cannot afford to import.
         is_local = options.basis in ("auto", "identity", "image", "learned", "stationary")
         is_whole = options.boundary == "periodic" or options.error or options.error_variable
         if options.method == "auto" and is_local and not is_whole:
             size = min(size, 1e9 * options.memory + 16 * min(samples, MAX_SAMPLES))
-        return cls._of(size, 4e-6 * samples)
+        return cls._of(size, _RESTORING_SECONDS * samples)
 
     @classmethod
     def _of(cls, size: float, seconds: float) -> "Cost":

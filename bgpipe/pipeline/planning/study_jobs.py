@@ -14,9 +14,10 @@ from bgpipe.pipeline.freshness.order import Order
 from bgpipe.pipeline.planning.costs import Cost
 from bgpipe.pipeline.planning.job import Job
 
-_BLOCK = 10
+_BLOCK = 10  # seeds that one job runs
 _SCORES_PER_RUN = 100  # most of them along a sweep
-_DECISIVE = {"call", "options", "basis", "sweep", "lam_from", "oracle", "conda"}  # of a method
+# The fields of a method that can change its results, unlike its label or its time limit.
+_DECISIVE = {"call", "options", "basis", "sweep", "lam_from", "oracle", "conda"}
 _OVERVIEW = Figure(
     call="bgpipe.pipeline.reports.overview:scores",
     caption="Each method's mean score over the grid, with its 95% interval over seeds.",
@@ -127,7 +128,7 @@ class StudyJobs:
             for own in (self.methods.get(method.lam_from or "", method), method):
                 if not own.call.startswith("bgpipe."):
                     job.group = f"runs-{name.partition('(')[0]}"
-            _place(method, job)
+            _set_environment(method, job)
             yield job
         if later:
             order = _order("score", shared, calls, files, later)
@@ -144,7 +145,7 @@ def _order(
     return Order(kind, settings | {"metrics": metrics}, calls, files)
 
 
-def _place(method: Method, job: Job) -> None:
+def _set_environment(method: Method, job: Job) -> None:
     """Have the job call the method in its own process, or in the method's environment."""
     if not method.conda:
         job.order.calls.append(method.call)

@@ -62,12 +62,14 @@ def _add(file: netCDF4.Dataset, name: str, variable: Variable) -> None:
             file.createDimension(dim, size)
     flags, text = values.dtype == bool, values.dtype.kind in "UO"
     # Noise does not compress; zeros and gaps do.
-    hollow = values.size > 1000 and not text and np.mean((values == 0) | (values != values)) > 0.25
+    is_mostly_empty = (
+        values.size > 1000 and not text and np.mean((values == 0) | (values != values)) > 0.25
+    )
     stored = file.createVariable(
         name,
         "i1" if flags else str if text else values.dtype,
         dims,
-        compression="zlib" if hollow else None,
+        compression="zlib" if is_mostly_empty else None,
         complevel=1,
         shuffle=False,
     )
