@@ -11,7 +11,7 @@ from scipy import fft, ndimage
 from bgpipe.api import checks
 from bgpipe.fitting import gaps
 from bgpipe.fitting.blocks import Blocks
-from bgpipe.fitting.noise import fit_correlated, fit_noise, noise_of, readings_of
+from bgpipe.fitting.noise import fit_noise, noise_below, noise_of, readings_of
 from bgpipe.kernels import threads
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import IMAGE_BASES, Problem
@@ -22,8 +22,8 @@ Mixing = tuple[NDArray, list[Noise]]  # a row of weights for each mixture, and i
 
 _OPPONENT = fft.dct(np.eye(3), norm="ortho", axis=0)  # brightness, and two differences
 _COLOUR_NOISE = 1.5  # the most that colour noise exceeds that of brightness, in a camera
-# A camera leaves more noise than its quiet parts show; benchmarks/fit_camera.py gives the factor.
-_PROCESSED = 1.25
+# A camera leaves more noise than its quiet parts show, in brightness and still more in colour.
+_PROCESSED, _PROCESSED_COLOUR = 1.4, 2.0
 _SHARED = 0.75  # of the detail; a photograph's first mixture holds 0.8 or more
 _SHARED_IN_THE_DARK = 0.92  # stricter, as a spot that leaked between channels would mislead
 
@@ -108,15 +108,13 @@ def _as_a_camera_left_it(y: NDArray, psf: NDArray | None) -> Mixing | None:
         noise = Noise(max(float(noise.variance), float(np.median(readings.variance[sure]))))
     level = float(np.mean(noise.stored_variance(brightness[np.isfinite(brightness)][::17])))
     ceiling = _COLOUR_NOISE * level * float(np.max(noise.density((32, 32))))
+    factor, more = (1, 1) if noise.spectrum is None else (_PROCESSED, _PROCESSED_COLOUR)
     others = [
-        fit_correlated(channel, ceiling=ceiling) or Noise(own)
+        (noise_below(channel, ceiling / more) or Noise(own)).times(more)
         for channel, own in zip(colours, finest[1:], strict=True)
     ]
     noises = [replace(noise, clip=(-np.inf, np.inf)), *others]
-    factor = 1 if noise.spectrum is None else _PROCESSED
-    return _OPPONENT, [
-        replace(own, variance=factor * own.variance, gain=factor * own.gain) for own in noises
-    ]
+    return _OPPONENT, [own.times(factor) for own in noises]
 
 
 def _independent(y: NDArray, variances: list[Any], spectrum: NDArray | None) -> Mixing | None:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from bgpipe import methods
 from bgpipe.api import checks, colour
 from bgpipe.api.axes import Layout
-from bgpipe.fitting.choice import choose_basis
+from bgpipe.fitting.choice import are_refuted, choose_basis
 from bgpipe.kernels import processes, threads
 from bgpipe.model.hierarchy import FrameProblem
 from bgpipe.model.noise import Noise
@@ -62,8 +62,29 @@ def restore(
         raise ValueError(f"nonnegative=True is for method 'auto', not {method!r}")
     if isinstance(setting.psf, str):
         setting = _with_psf_estimated(data, setting, function)
+    layout, results = setting.layout(data.shape), _each_channel(data, setting, method, options)
+    if setting.basis == "auto" and _has_image_model(function) and are_refuted(results):
+        results = _each_channel(data, replace(setting, basis="image"), method, options)
+    results = [result.reshaped(layout.slice_shape) for result in results]
+    if isinstance(psf := setting.psf, np.ndarray):
+        for result in results:
+            result.psf = (
+                psf if result.psf is None else _shaped_like(result.psf, psf, result.x.shape)
+            )
+    result = (
+        Result.stacked(results, layout.batch, layout.batch_shape) if layout.batch else results[0]
+    )
+    if not fill and (missing := np.isnan(data)).any():
+        result.x = np.where(missing, np.nan, result.x)
+    return result.labelled_like(y)
+
+
+def _each_channel(
+    data: NDArray, setting: Setting, method: str, options: dict[str, Any]
+) -> list[Result]:
+    """Solve a photograph's colours together, and any other channel by itself."""
+    function, together = methods.load(method, methods.SPARSE), dict[int, Result]()
     layout, problems = setting.layout(data.shape), channel_problems(data, setting, function)
-    shape, together = layout.slice_shape, dict[int, Result]()
     for group in layout.colour_groups() if _has_image_model(function) else ():
         found = colour.restored_together(
             [problems[k] for k in group], options, partial(run, method=method)
@@ -71,16 +92,7 @@ def restore(
         together |= zip(group, found or (), strict=False)
     count, problems = len(problems), [p for k, p in enumerate(problems) if k not in together]
     apart = iter(run(problems, method, options, layout) if problems else ())
-    results = [(together.get(k) or next(apart)).reshaped(shape) for k in range(count)]
-    if isinstance(psf := setting.psf, np.ndarray):
-        for result in results:
-            result.psf = psf if result.psf is None else _shaped_like(result.psf, psf, shape)
-    result = (
-        Result.stacked(results, layout.batch, layout.batch_shape) if layout.batch else results[0]
-    )
-    if not fill and (missing := np.isnan(data)).any():
-        result.x = np.where(missing, np.nan, result.x)
-    return result.labelled_like(y)
+    return [together.get(k) or next(apart) for k in range(count)]
 
 
 def channel_problems(

@@ -8,9 +8,8 @@ from matplotlib.figure import FigureBase
 from numpy.typing import NDArray
 
 from bgpipe.figures import style
-from bgpipe.fitting.blocks import Blocks, radii
+from bgpipe.fitting.blocks import Blocks, density_at, radii
 from bgpipe.fitting.noise import readings_of
-from bgpipe.fitting.noise_spectrum import density_at
 from bgpipe.model.noise import Noise
 
 

@@ -8,6 +8,7 @@ _SIGNIFICANT = 3.0  # deviations of the smoothed noise, above which a pixel belo
 _FAINTEST = 1e-5  # of the peak; what is fainter is cut off even without noise
 _SMALLEST_PICTURE = 7  # pixels across; anything smaller is a kernel, with no background to see
 _WINGS = 0.03  # of the peak
+_LEVEL = 0.7  # the least ratio of a background's far pixels to its nearer ones
 _OFF_CENTRE = 0.1  # pixels
 
 
@@ -60,6 +61,8 @@ def faults(psf: NDArray) -> list[str]:
     radius = np.sqrt(np.average((places - mean[:, None]) ** 2, 1, weights).sum())
     is_off = np.linalg.norm(mean - np.array(psf.shape) // 2) > 1 + 2 * radius
     has_background = level * psf.size > 0.1 * psf.sum() and deviation < 0.05 * light.max()
+    # A computed kernel's wings are still falling at its corners, where a background is level.
+    has_background &= level > _LEVEL * _background(psf, 0.3)[0]
     return ["has a background"] * bool(has_background) + ["is off centre"] * bool(
         is_off or _wrapped(psf).any()
     )
@@ -76,15 +79,15 @@ def _wrapped(bead: NDArray) -> NDArray:
     return shift
 
 
-def _background(bead: NDArray) -> tuple[float, float]:
-    """Return the level and the deviation of the tenth of the pixels furthest from the spot."""
+def _background(bead: NDArray, beyond: float = 0.9) -> tuple[float, float]:
+    """Return the level and the deviation of the pixels `beyond` a share of those round the spot."""
     # A box or a disc fills its frame, and a background never has the peak's very value.
     if max(bead.shape) < _SMALLEST_PICTURE or np.mean(bead == bead.max()) > 0.25:
         return 0.0, 0.0
     peak = np.unravel_index(ndimage.uniform_filter(bead, 3).argmax(), bead.shape)
     axes = np.ogrid[tuple(slice(-p, n - p) for p, n in zip(peak, bead.shape, strict=True))]
     distance = sum((axis / n) ** 2 for axis, n in zip(axes, bead.shape, strict=True))
-    far = bead[distance >= np.quantile(distance, 0.9)]
+    far = bead[distance >= np.quantile(distance, beyond)]
     return (level := float(np.median(far))), float(np.median(np.abs(far - level)) / 0.6745)
 
 

@@ -11,6 +11,8 @@ from scipy import fft
 
 from bgpipe.model.convolution import peak_gain, transfer_function
 
+_ROUNDING = 1e-24  # of the greatest power; a block that varies by less is constant
+
 
 class Blocks(NamedTuple):
     """Blocks of the data that hold no missing sample, one to a row.
@@ -40,7 +42,10 @@ class Blocks(NamedTuple):
         means = samples.mean(axis=1)
         if not (whole := np.isfinite(means)).all():
             samples, means = samples[whole], means[whole]
-        return cls(shape, samples - means[:, None], means)
+        samples = samples - means[:, None]
+        power = np.einsum("ij,ij->i", samples, samples, dtype=float)
+        samples[power < _ROUNDING * np.max(power + means**2, initial=0)] = 0
+        return cls(shape, samples, means)
 
     def energies(self) -> NDArray:
         """Return the squared cosine transforms, in each block's own layout."""
@@ -69,6 +74,12 @@ def frequencies(shape: tuple[int, ...]) -> NDArray:
 def radii(shape: tuple[int, ...]) -> NDArray:
     """Return the modulus of each of those frequencies."""
     return np.linalg.norm(frequencies(shape), axis=0)
+
+
+def density_at(spectrum: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Return a density that is given from frequency 0 to ½ at each of a block's cosines."""
+    places = frequencies(shape) * 2 * (np.array(spectrum.shape)[:, None] - 1)
+    return spectrum[tuple(places.round().astype(int))]
 
 
 def gains(psf: NDArray, shape: tuple[int, ...]) -> NDArray:

@@ -17,10 +17,13 @@ from bgpipe.model import psfs
 from bgpipe.model.convolution import is_wavelet, peak_gain, transfer_function, transform_back
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem, extend
+from bgpipe.model.result import Result
 from bgpipe.priors.bernoulli_gaussian import Squares
 from bgpipe.priors.em_step import em_step, method_of_moments
 
 _VOTERS = 8
+_CORRELATED, _FAINT = 0.2, 0.03  # between neighbours; and a share of the data's variance
+_CANCELLING, _CROWDING = 0.5, 1.5  # the range of `_company` in which spikes are believed
 _BLOB = 1.1  # features that are so many times as wide as the PSF are not points
 # Spikes gain under 1% as much from a sloped spectrum as from heavy tails, and images over 12%.
 _WHITE = 0.05
@@ -34,6 +37,34 @@ def choose_basis(channels: list[Problem]) -> str:
     voters = channels[:: -(-len(channels) // _VOTERS)]
     with threads.for_problem(channels[0].y.size):
         return "identity" if 2 * sum(map(_prefers_spikes, voters)) > len(voters) else "image"
+
+
+def are_refuted(results: list[Result]) -> bool:
+    """Say whether most results belie the choice of spikes.
+
+    Independent spikes seldom stand within a PSF's width of each other. Those that crowd are drawing
+    an extended source, and those that cancel are fitting noise or a wrong PSF. Echoes and decays
+    are not judged: they come in bursts, and no image prior suits them.
+    """
+    psf, voters = results[0].psf, results[:: -(-len(results) // _VOTERS)]
+    if results[0].basis != "identity" or psf is None or is_wavelet(psf):
+        return False
+    if psf.ndim == 1 and psf.size > 1 and not psf[: psf.size // 2].any():
+        return False
+    most = _CROWDING if psf.ndim > 1 else np.inf  # a trace's wide peaks split harmlessly
+    return 2 * sum(not _CANCELLING < _company(result) < most for result in voters) > len(voters)
+
+
+def _company(result: Result) -> float:
+    """Return the median of ``(HᵀHx)ₙ/‖h‖²xₙ`` over the likely spikes; a lone one has 1."""
+    assert result.coef is not None and result.inclusion is not None and result.psf is not None
+    x, psf = result.coef, result.psf
+    if not (likely := (result.inclusion > 0.5) & (x != 0)).any():
+        return 1.0
+    grid = tuple(fft.next_fast_len(n, real=True) for n in np.add(x.shape, psf.shape))
+    gain = np.abs(transfer_function(psf, grid)) ** 2 / np.sum(psf**2)
+    total = transform_back(fft.rfftn(x - x.mean(), grid) * gain, grid)[tuple(map(slice, x.shape))]
+    return float(np.median(total[likely] / x[likely]))
 
 
 def _prefers_spikes(problem: Problem) -> bool:
@@ -52,11 +83,16 @@ def _prefers_spikes(problem: Problem) -> bool:
     noise = noise_of(problem)
     if psf is not None and not _are_points(problem, noise):
         return False
-    # The sparse model would explain correlated noise, or single photons, by a crowd of spikes.
+    # The sparse model would explain correlated noise behind a blur by a crowd of spikes. That does
+    # no harm where the true ones are far stronger.
+    is_faint = np.mean(noise.variance_at(y.mean())) < _FAINT * flat.var()
+    if psf is not None and max(noise.correlation, default=0) > _CORRELATED and not is_faint:
+        return False
+    # It would do the same with single photons.
     steps = np.diff(np.unique(y.flat[:: 1 + y.size // 2**14]))
     is_counts = steps.size and np.median(steps) < 1.5 * steps.min()
     gain = noise.gain or np.mean(noise.variance) / (y.mean() - y.min())  # were the noise all shot
-    return noise.spectrum is None and not (is_counts and 0.7 * gain < steps.min() < 1.4 * gain)
+    return not (is_counts and 0.7 * gain < steps.min() < 1.4 * gain)
 
 
 def _are_points(problem: Problem, noise: Noise) -> bool:

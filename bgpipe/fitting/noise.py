@@ -8,24 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from bgpipe.fitting.blocks import Blocks, chequerboard, frequencies, radii
+from bgpipe.fitting.blocks import Blocks, frequencies
 from bgpipe.fitting.noise_law import Readings, fit_law
-from bgpipe.fitting.noise_spectrum import QuietSpectrum, density_at
+from bgpipe.fitting.noise_spectrum import QuietSpectrum, ring_shares
 from bgpipe.fitting.scan_lines import density_along_lines
 from bgpipe.model.noise import Noise, mean_over_frequencies
 from bgpipe.model.problem import Problem
 
-# Blocks' sides, by the number of axes. Small ones fit between features, large ones reach low
-# frequencies, and tapered ones resolve tones.
-_SMALL, _LARGE, _TAPERED = {1: 32, 2: 8, 3: 4}, {1: 512, 2: 16, 3: 8}, {1: 64, 2: 32, 3: 12}
-_MOST_SMALL, _MOST_LARGE, _LEAST_LARGE = 8192, 600, 25
+# Blocks' sides, by the number of axes. Small ones fit between features; tapered ones resolve tones.
+_SMALL, _TAPERED = {1: 32, 2: 8, 3: 4}, {1: 64, 2: 32, 3: 12}
+_MOST_SMALL = 8192
 _MIN_SAMPLES = 2000  # enough to give the variance to 3%
 _PILE = 1e-3  # the share of samples at an end of the range from which they count as piled there
 _WHITE = 1.2  # the greatest ratio between neighbouring bands of white noise
-_GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and may be mostly so
-_LOPSIDED = 1.0  # a skewness above this is the scene's, since noise is symmetric
-_MOST_UNEVEN = 4  # the most that noise at a typical brightness may exceed the quietest
-_SMOOTHEST = 0.85  # the greatest correlation between neighbours that is believed under a blur
+_GAUSSIAN = 4.5  # the kurtosis up to which blocks are noise
+_STRIPED = 3  # the most that noise along scan lines may exceed the network's reading
+_BARE = 0.7  # the share of the quiet blocks' density from which noise is plain to see
+_LEAST_ODDS = 0.5  # the log-odds from which noise is taken to be correlated
+_OVERSTATED = 1.5  # the ratio by which the first guess must exceed the network's reading to yield
 _CLEARLY = 2  # the ratio from which two readings of one variance disagree
 
 
@@ -38,60 +38,53 @@ def noise_of(problem: Problem) -> Noise:
 
 def fit_noise(y: NDArray, psf: NDArray | None = None, white: bool = False) -> Noise:
     """Fit the noise of data whose missing samples are NaN; it is white unless they show more."""
+    guess, levels = first_guess(y, white)
+    if white or not (quiet := QuietSpectrum.of(y, guess)):
+        return guess
+    density, odds = quiet.read(psf, levels)
+    scanned = density_along_lines(quiet.cosines, quiet.shape, quiet.chosen.size, psf)
+    # Stripes look like scan lines too, but the network does not take them for noise.
+    if scanned is not None and scanned.mean() < _STRIPED * (density @ ring_shares(quiet.shape)):
+        return _filtered(guess, scanned)
+    if psf is None:  # noise that the signal hides at every frequency is a guess, so keep the data
+        density *= min(np.max(density / quiet.measured) / _BARE, 1) ** 2
+    if odds > _LEAST_ODDS:
+        return _filtered(guess, quiet.spectrum(density))
+    # Where the signal reaches the highest frequencies everywhere, they overstate the noise. Shot
+    # noise is exempt, since it was read only in blocks that look like noise.
+    share = float(np.exp(np.log(density) @ ring_shares(quiet.shape)))
+    is_overstated = share < 1 / _OVERSTATED and (guess.is_clipped or not guess.gain)
+    return guess.times(share) if is_overstated else guess
+
+
+def first_guess(y: NDArray, white: bool = False) -> tuple[Noise, list[float]]:
+    """Return the noise if it is uncorrelated, and three readings of its level."""
     small = Blocks.of(y, _SMALL[y.ndim], _MOST_SMALL)
     if not small.means.size or y.size < 2:
-        return Noise(_between_neighbours(y))
-    bands = _Bands(small)
+        return Noise(_between_neighbours(y)), [0.0]
+    bands, some = _Bands(small), small.samples[:: 1 + len(small.samples) // 128]
     level = bands.in_flattest()
-    if not white:
-        law = fit_law(bands.readings(), _piles(small))
-        if noise := fit_correlated(y, psf, law) or law:
-            return noise
-
+    others = (
+        _between_neighbours(some[some.any(axis=1)].reshape(-1, *small.shape)),
+        _between_lines(y),
+    )
     # Tones or frequent steps can fill the top band too. A signal can only raise a reading of white
-    # noise, so one that is clearly lower is the truer.
-    some = small.samples[:: 1 + len(small.samples) // 128]
-    steps = _between_neighbours(some[some.any(axis=1)].reshape(-1, *small.shape))
-    # A median of zero, but for rounding, only says that most samples are tied, as small counts are.
-    lower = (v for v in (steps, _between_lines(y)) if 1e-20 * level < v < level / _CLEARLY)
-    return Noise(min([level, *lower]))
+    # noise, so one that is clearly lower is the truer. A median of zero, but for rounding, only
+    # says that most samples are tied, as small counts are.
+    lower = (other for other in others if 1e-20 * level < other < level / _CLEARLY)
+    law = None if white else fit_law(bands.readings(), _piles(small))
+    return law or Noise(min([level, *lower])), [level, *others]
 
 
-def fit_correlated(
-    y: NDArray, psf: NDArray | None = None, law: Noise | None = None, ceiling: float = 0
-) -> Noise | None:
-    """Return the noise if it is correlated, given the `law` that its top band follows.
+def noise_below(y: NDArray, ceiling: float) -> Noise | None:
+    """Return what the quiet blocks of every brightness hold, up to a ceiling on its density."""
+    if not (ceiling and (quiet := QuietSpectrum.of(y, guess := Noise(ceiling)))):
+        return None
+    return _filtered(guess, np.minimum(quiet.spectrum(quiet.at_every_brightness), 1))
 
-    With a `ceiling` on its density it is known to be, and all that lies below that is noise.
-    """
-    side = int(np.clip((y.size / 32) ** (1 / y.ndim), _SMALL[y.ndim], _LARGE[y.ndim]))
-    blocks = Blocks.of(y, side, _MOST_LARGE, aligned=False)
-    varied = blocks.samples.any(axis=1)
-    if np.count_nonzero(varied) < _LEAST_LARGE or min(blocks.shape) < 4:
-        return None
-    blocks = Blocks(blocks.shape, blocks.samples[varied], blocks.means[varied])
-    energies = blocks.energies()
-    if law:
-        local = law.stored_variance(blocks.means)
-        energies /= np.maximum(local, 0.01 * local.mean())[:, None]
-    quiet = QuietSpectrum(energies, blocks.shape)
-    scanned = density_along_lines(quiet.cosines, blocks.shape, quiet.chosen.size, psf)
-    if scanned is None and not (ceiling or quiet.is_correlated(psf)):
-        return None
-    if not ceiling and blocks.kurtosis(quiet.chosen) > _CROWDED:  # a crowd of stars
-        return None
-    if psf is not None and not (law or ceiling):
-        calm = blocks.samples[quiet.chosen]
-        if abs(np.mean(calm**3)) > _LOPSIDED * np.mean(calm**2) ** 1.5:  # the wings of such a crowd
-            return None
-    spectrum = quiet.density(as_measured=bool(ceiling)) if scanned is None else scanned
-    if not law:
-        spectrum *= _usual_level(spectrum, blocks, energies)
-    spectrum = np.minimum(spectrum, ceiling or inf)
-    law, scale = law or Noise(1.0), mean_over_frequencies(spectrum)
-    noise = replace(law, variance=law.variance * scale, gain=law.gain * scale, spectrum=spectrum)
-    # Behind a blur, anything this smooth may be the scene.
-    return None if psf is not None and min(noise.correlation) > _SMOOTHEST else noise
+
+def _filtered(noise: Noise, spectrum: NDArray) -> Noise:
+    return replace(noise.times(mean_over_frequencies(spectrum)), spectrum=spectrum)
 
 
 def readings_of(y: NDArray) -> Readings:
@@ -171,29 +164,3 @@ def _piles(blocks: Blocks) -> tuple[float, float]:
         )
         ends.append(float(f"{end:.12g}") if is_pile else none)
     return ends[0], ends[1]
-
-
-def _usual_level(spectrum: NDArray, blocks: Blocks, energies: NDArray) -> float:
-    """Return the noise at a typical brightness over that in the quietest blocks, which is less."""
-    shape, means = blocks.shape, blocks.means
-    density, radius = density_at(spectrum, shape), radii(shape)
-    used = (radius > 0.1) & (density > 0.02 * density[radius > 0.06].max())
-    bands = (radius > 0) & (radius <= 0.1), used & chequerboard(shape), used & ~chequerboard(shape)
-    if not all(band.any() for band in bands):
-        return 1.0
-    low, even, odd = (energies @ (band / density / band.sum()) for band in bands)
-    # Texture raises low frequencies more than high ones, and stronger noise raises both alike.
-    leak = np.clip((odd.mean() - 1) / max(low.mean() - 1, 1e-9), 0, 0.5)
-    leak /= 2  # the lowest frequencies also hold noise that the spectrum missed
-    readings = Readings.of(
-        means,
-        even,
-        (odd - leak * low) / (1 - leak),
-        int(bands[2].sum()),
-        lambda chosen: blocks.kurtosis(chosen) < _CROWDED,
-    )
-    if not readings.level.size:
-        return 1.0
-    return float(
-        np.clip(np.median(np.interp(means, readings.level, readings.variance)), 1, _MOST_UNEVEN)
-    )

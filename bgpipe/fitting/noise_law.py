@@ -100,7 +100,8 @@ def _line(readings: Readings, has_gain: bool) -> tuple[float, float, float, floa
     for _ in range(5):
         weight = trust / (error * model)
         scaled = design * weight[:, None]
-        terms = np.linalg.solve(scaled.T @ scaled, (variance * weight) @ scaled)
+        units = np.linalg.norm(scaled, axis=0) + 1e-300  # so that the data's scale cannot matter
+        terms = np.linalg.lstsq(scaled / units, variance * weight)[0] / units
         model = np.maximum(design @ terms, variance.min() / 4)
         squares = (np.log(variance / model) / error) ** 2
         trust = (1 + squares / 9 * (variance > model)) ** -0.5

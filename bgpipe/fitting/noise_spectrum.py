@@ -1,136 +1,178 @@
-"""The spectrum of correlated noise, told from that of the signal.
+"""The spectrum of the noise, told from that of the signal.
 
-The quietest blocks hold the noise and a little of the signal, whose spectrum has the shape of the
-whole data's. So the noise is correlated only if ``white + share·whole + power laws`` cannot explain
-their spectrum, and a smooth hump ``exp(−(f/f₀)^β)`` can. A stationary texture needs no hump, since
-its quiet blocks look like the rest. Medians over each ring of frequencies leave tones out.
+The quietest blocks hold the noise and a little of the signal. Noise is as strong in one quiet block
+as in the next, Gaussian and alike in every direction, and a signal seldom is. No one such trait
+decides it, so a small network weighs them. ``training.noise_reader`` fits it to simulations.
 """
 
 from functools import cache
-from itertools import product
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.fitting.blocks import chequerboard, frequencies, gains, radii
+from bgpipe.fitting.blocks import Blocks, chequerboard, gains, radii
+from bgpipe.model.noise import Noise
 
-_QUIET = 0.2  # the share of the blocks that are taken
-_MODEL_ERROR = 0.07  # of a ring's density, however many samples give it
-# The fall in χ² that the hump must earn, on top of halving it. A plane's rings are the surest,
-# unless a blur makes humps of its own.
-_EVIDENCE, _EVIDENCE_IN_PLANES = 40, 25
-_STEEPNESS = 3.0, 7.0  # the power laws of what a scene leaves in its quiet blocks
-_EVEN, _MARKED = 1.7, 3.0  # ratios of densities that are alike, and that plainly differ
-_BLOCKED = 1e-3  # a share of the energy; where a blur passes less, no texture shows
+# The name holds the start of the file's SHA-256, so that new weights make stored results stale.
+WEIGHTS = Path(__file__).with_name("noise-7a064812.npz")
+# Cycles a sample, at which spectra are described and the noise's is read.
+KNOTS = np.array([2, 5, 11, 24, 45, 72, 110, 165, 230, 290, 370, 450, 550, 650]) / 1000
+MOST_RATIO = 9  # the logarithm of the noise's density over that of the quiet blocks
+_SIDES = {1: (32, 512), 2: (8, 16), 3: (4, 8)}  # the least and the greatest of a block
+_MOST_BLOCKS, _LEAST_BLOCKS = 600, 25
+_RANKS = 0, 0.07, 0.2, 0.45, 0.75, 1  # groups of blocks, from the quietest; the first two are quiet
+_STRATA = 8  # of brightness
 _TRACE_KNOTS = 8193  # pink noise lies mostly below a block's frequencies
 
 
+class Reading(NamedTuple):
+    """The noise's density at the knots, and the log-odds that it is not white."""
+
+    density: NDArray
+    odds: float
+
+
 class QuietSpectrum:
-    """The spectrum of the quietest of some blocks, given their `Blocks.energies`."""
+    """The spectra of some blocks, from quiet to busy, over a first guess at the noise.
 
-    def __init__(self, energies: NDArray, shape: tuple[int, ...]) -> None:
-        self.shape, rings = shape, _rings(shape)
-        self.cosines, self.chosen = _quiet_spectrum(energies, shape)
-        spectra = np.array([self.cosines, energies.mean(axis=0)])
-        measured, self._whole = np.transpose([_median(spectra[:, ring]) for ring in rings])
-        self.centres = _centres(shape)
-        self.measured = np.maximum(measured, 1e-12 * self._whole.max())
-        counts = _QUIET * len(energies) * np.array([ring.size for ring in rings])
-        self._weights = 1 / (self.measured * np.sqrt(6 / counts + _MODEL_ERROR**2))
+    Attributes
+    ----------
+    cosines : numpy.ndarray
+        The quiet blocks' mean energy in each of their cosines.
+    chosen : numpy.ndarray
+        Which those blocks are.
+    """
 
-    def is_correlated(self, psf: NDArray | None) -> bool:
-        """Say whether the hump is needed. Behind a known blur, even a flat scene makes one."""
-        # Around a small subject on an even background, only the lowest frequencies vary.
-        subject, *rest = self._whole / self.measured
-        is_background = len(self.shape) > 1 and max(rest) < _EVEN and subject > _MARKED
-        if is_background and self.measured[1:].max() > _MARKED**2 * self.measured[-1]:
-            return True
-        texture, scene = self._whole, [self.centres**-2.0]
-        if psf is not None:
-            gain = gains(psf, self.shape)
-            passed = np.array([gain[ring].mean() for ring in _rings(self.shape)])
-            texture, scene = texture * passed / (passed + _BLOCKED), [passed, passed * scene[0]]
-        signals = texture, self.centres**-5.0, *scene
-        without = self._fit(signals, slice(1))[0][0]
-        needed = _EVIDENCE_IN_PLANES if len(self.shape) == 2 and psf is None else _EVIDENCE
-        return bool(without > needed and without - 2 * self._fit(signals)[0].min() > needed)
+    def __init__(self, blocks: Blocks, guess: Noise) -> None:
+        self.blocks, self.shape, self.guess = blocks, blocks.shape, guess
+        local = np.broadcast_to(guess.stored_variance(blocks.means), blocks.means.shape)
+        self.units = np.maximum(local, 0.01 * local.mean())[:, None]
+        self._energies = blocks.energies() / self.units
+        self._groups, order = _grouped(self._energies, blocks)
+        self.cosines = np.average(self._groups[:2], 0, np.diff(_RANKS[:3]))
+        self.chosen = order[: round(_RANKS[2] * order.size)]
 
-    def density(self, as_measured: bool = False) -> NDArray:
-        """Return the noise's density, from frequency 0 to ½ along each axis.
+    @classmethod
+    def of(cls, y: NDArray, guess: Noise) -> "QuietSpectrum | None":
+        """Sample the data; None if too little of them varies."""
+        shape, samples, means = blocks_of(y)
+        varied = samples.any(axis=1)
+        if np.count_nonzero(varied) < _LEAST_BLOCKS or min(shape) < 4:
+            return None
+        is_noisy = np.any(guess.stored_variance(means[varied]))
+        return cls(Blocks(shape, samples[varied], means[varied]), guess) if is_noisy else None
 
-        Unless it is wanted `as_measured`, the slopes that quiet blocks still hold are taken out.
-        """
+    @property
+    def measured(self) -> NDArray:
+        """The quiet blocks' density at the knots. Medians over each ring leave tones out."""
+        return np.exp(at_knots(self.cosines[None], self.shape)[0])
+
+    @property
+    def at_every_brightness(self) -> NDArray:
+        """The same, with the quiet blocks taken evenly from the dark to the bright."""
+        return np.exp(at_knots(self._groups[-1:], self.shape)[0])
+
+    def read(self, psf: NDArray | None, others: list[float]) -> Reading:
+        """Return what the network makes of the `traits`."""
+        values, layers = self.traits(psf, others), _layers()
+        for weights in layers[:-1]:
+            values = np.maximum(values @ weights[:-1] + weights[-1], 0)
+        *ratios, odds = values @ layers[-1][:-1] + layers[-1][-1]
+        return Reading(self.measured * np.exp(np.minimum(ratios, MOST_RATIO)), float(odds))
+
+    def traits(self, psf: NDArray | None, others: list[float]) -> NDArray:
+        """Describe the blocks in numbers of about 1, given `others` readings of a white level."""
+        shape, calm = self.shape, self._energies[self.chosen]
+        passed = np.ones(calm.shape[1]) if psf is None else gains(psf, shape) + 1e-6
+        quiet, *medians = at_knots(np.array([self.cosines, *self._groups]), shape)
+        scatter = np.mean(calm**2, axis=0) / (np.mean(calm, axis=0) ** 2 + 1e-300)
+        means = at_knots(
+            np.array([self.cosines, self._groups[-2], scatter / 3, passed]), shape, False
+        )
+        samples = self.blocks.samples[self.chosen] / np.sqrt(self.units[self.chosen])
+        squares = np.square(samples)
+        overall = (
+            np.mean(squares * samples) ** 2 / (squares.mean() ** 3 + 1e-300) + 0.01,
+            self.blocks.kurtosis(self.chosen) / 3,
+            len(self.units) / 100,
+            _centres(shape)[0] / 0.03,
+            self.units.max() / self.units.min(),
+            np.var(self.blocks.means) / self.units.mean() + 1,
+            *(np.divide(others, self.units.mean()) + 1e-3),
+        )
+        return np.arcsinh(
+            np.concatenate(
+                [
+                    (quiet - quiet[7]) / 2,
+                    3 * np.diff(quiet)[6:],
+                    *(2 * (np.array(medians) - quiet)),
+                    *(3 * (means[:2] - [quiet, medians[-2]])),
+                    3 * means[2],
+                    means[3] / 3,
+                    np.log(np.maximum(overall, 1e-9)),
+                    [quiet[7], quiet[-1], psf is not None, self.guess.is_clipped],
+                    np.eye(3)[len(shape) - 1],
+                ]
+            )
+        )
+
+    def spectrum(self, density: NDArray) -> NDArray:
+        """Spread a density at the knots from frequency 0 to ½ along each axis."""
         sizes = [_TRACE_KNOTS] if len(self.shape) == 1 else np.add(self.shape, 1)
-        knots = np.meshgrid(*(np.linspace(0, 0.5, n) for n in sizes), indexing="ij")
-        f = np.maximum(np.linalg.norm(knots, axis=0), 0.25 / max(sizes))
-        if as_measured:
-            return np.exp(np.interp(f, self.centres, np.log(self.measured)))
-        slopes = tuple(self.centres**-power for power in _STEEPNESS)
-        costs, terms = self._fit(slopes)
-        best = costs.argmin()
-        (height, white, *steep), (humps, on_rings) = terms[best], _humps(self.shape)
-        # Where the fit misses, the noise takes its share of the difference.
-        fitted = white + height * on_rings[best] + np.dot(steep, slopes)
-        missed = np.interp(f, self.centres, np.log(self.measured / fitted), left=0)
-        return (white + height * _hump(f, *humps[best])) * np.exp(missed)
-
-    def _fit(
-        self, signals: tuple[NDArray, ...], which: slice = slice(None)
-    ) -> tuple[NDArray, NDArray]:
-        """Fit each hump beside white noise and these spectra; return each χ² and the terms."""
-        humps = _humps(self.shape)[1][which]
-        designs = np.stack(np.broadcast_arrays(humps, 1.0, *signals), axis=-1)
-        return _nonnegative_fits(designs * self._weights[:, None], self.measured * self._weights)
+        axes = np.ix_(*(np.linspace(0, 0.5, n) for n in sizes))
+        f, logs = np.sqrt(sum(axis**2 for axis in axes)), np.log(density)
+        spectrum = np.interp(np.maximum(f, _centres(self.shape)[0]), KNOTS, logs)
+        if len(self.shape) == 1:  # a rise towards low frequencies goes on, as pink noise's does
+            lowest = _centres(self.shape)[0]
+            slope = np.diff(np.interp([4 * lowest, lowest], KNOTS, logs)) / np.log(4)
+            spectrum += slope.clip(0, 1) * np.log(lowest / f.clip(0.25 / sizes[0], lowest))
+        return np.exp(spectrum)
 
 
-def density_at(spectrum: NDArray, shape: tuple[int, ...]) -> NDArray:
-    """Return a density that is given from frequency 0 to ½ at each of a block's cosines."""
-    places = frequencies(shape) * 2 * (np.array(spectrum.shape)[:, None] - 1)
-    return spectrum[tuple(places.round().astype(int))]
+def blocks_of(y: NDArray) -> Blocks:
+    """Return blocks that are as large as leaves a few dozen of them."""
+    side = int(np.clip((y.size / 32) ** (1 / y.ndim), *_SIDES[y.ndim]))
+    return Blocks.of(y, side, _MOST_BLOCKS, aligned=False)
 
 
-def _hump(f: NDArray, knee: float, order: float) -> NDArray:
-    """Return a shape that noise may have. A negative order is a power law's; 0 is no hump."""
-    if order < 0:
-        return 1 / (1 + (f / knee) ** -order)
-    return np.exp(-((f / knee) ** order)) * (order > 0)
+def at_knots(spectra: NDArray, shape: tuple[int, ...], median: bool = True) -> NDArray:
+    """Return the logarithm of each row's median, or mean, over the rings, at the knots."""
+    pool = _median if median else lambda rows: rows.mean(axis=1)
+    rings = np.transpose([pool(spectra[:, ring]) for ring in _rings(shape)])
+    return np.log(rings + 1e-12 * spectra.max(axis=1, keepdims=True) + 1e-300) @ _to_knots(shape)
 
 
-@cache
-def _humps(shape: tuple[int, ...]) -> tuple[list[tuple[float, float]], NDArray]:
-    """Return the humps that are tried, the first being none, and their values on the rings."""
-    humps: list[Any] = [(1, 0), *product(np.geomspace(0.05, 0.6, 14), (1.5, 2, 3, 5))]
-    if len(shape) == 1:  # pink and red noise; in a picture, that is what a scene looks like
-        humps += [(1e-9, -1), *product(np.geomspace(0.004, 0.2, 8), [-2])]
-    return humps, np.array([_hump(_centres(shape), *hump) for hump in humps])
+def _grouped(energies: NDArray, blocks: Blocks) -> tuple[NDArray, NDArray]:
+    """Rank blocks by half of the frequencies and average the rest in groups; return an order too.
 
-
-@cache
-def _centres(shape: tuple[int, ...]) -> NDArray:
-    return np.array([np.median(radii(shape)[ring]) for ring in _rings(shape)])
+    Noise is independent between the halves, so the ranking does not bias what is measured. A last
+    group holds the quiet blocks of each brightness, since a camera's noise is weak at both ends.
+    """
+    shape, radius = blocks.shape, radii(blocks.shape)
+    usual, groups = np.full(radius.size, np.inf), np.empty((len(_RANKS), radius.size))
+    strata = np.array_split(np.argsort(blocks.means, kind="stable"), _STRATA)
+    typical = _median(energies[:: 1 + len(energies) // 64].T)
+    for ring in _rings(shape):
+        usual[ring] = typical[ring].mean() * np.sqrt(ring.size) + 1e-100
+    cuts = np.round(np.multiply(_RANKS[1:-1], len(energies))).astype(int)
+    for half in (chequerboard(shape), ~chequerboard(shape)):
+        activity = energies @ (half * (radius < 0.3) / usual)
+        order, shares = np.argsort(activity, kind="stable"), np.zeros((len(groups), len(energies)))
+        calm = [s[np.argsort(activity[s], kind="stable")[: -(-s.size // 5)]] for s in strata]
+        for row, members in zip(
+            shares, [*np.split(order, cuts), np.concatenate(calm)], strict=True
+        ):
+            row[members] = 1 / members.size
+        groups[:, ~half] = (shares @ energies)[:, ~half]
+    return groups, order
 
 
 def _median(rows: NDArray) -> NDArray:
     """Return each row's median, without NumPy's overhead, which is most of the cost here."""
     ordered, n = np.sort(rows), rows.shape[1]
     return (ordered[:, n // 2] + ordered[:, (n - 1) // 2]) / 2
-
-
-def _quiet_spectrum(energies: NDArray, shape: tuple[int, ...]) -> tuple[NDArray, NDArray]:
-    """Choose blocks by half of the frequencies and measure the rest; return the choice too."""
-    radius = radii(shape)
-    usual, quiet = np.empty((2, radius.size))
-    typical = _median(energies[:: 1 + len(energies) // 64].T)
-    usual[0] = np.inf
-    for ring in _rings(shape):
-        usual[ring] = typical[ring].mean() * np.sqrt(ring.size) + 1e-300
-    is_even = chequerboard(shape)
-    for half in (is_even, ~is_even):
-        activity = energies @ (half * (radius < 0.3) / usual)
-        chosen = np.argsort(activity, kind="stable")[: round(_QUIET * len(energies))]
-        quiet[~half] = energies[chosen].mean(axis=0)[~half]
-    return quiet, chosen
 
 
 @cache
@@ -149,15 +191,26 @@ def _rings(shape: tuple[int, ...]) -> list[NDArray]:
     return [*rings, pending] if pending.size else rings
 
 
-def _nonnegative_fits(designs: NDArray, target: NDArray) -> tuple[NDArray, NDArray]:
-    """Solve many small non-negative least squares at once, by trying every set of terms."""
-    size, unit = designs.shape[2], np.linalg.norm(designs, axis=1) + 1e-300
-    designs = designs / unit[:, None]
-    sets = (np.arange(1, 2**size)[:, None] >> np.arange(size) & 1).astype(bool)
-    gram = (designs.swapaxes(1, 2) @ designs)[:, None] * (
-        sets[:, None] & sets[..., None]
-    ) + 1e-12 * np.eye(size)
-    pull = (target @ designs)[:, None] * sets
-    terms = np.linalg.solve(gram, pull[..., None])[..., 0]
-    costs = np.where((terms >= 0).all(axis=2), target @ target - (terms * pull).sum(axis=2), np.inf)
-    return costs.min(axis=1), terms[np.arange(len(terms)), costs.argmin(axis=1)] / unit
+@cache
+def _centres(shape: tuple[int, ...]) -> NDArray:
+    return np.array([np.median(radii(shape)[ring]) for ring in _rings(shape)])
+
+
+@cache
+def _to_knots(shape: tuple[int, ...]) -> NDArray:
+    centres = _centres(shape)
+    return np.array([np.interp(KNOTS, centres, ring) for ring in np.eye(centres.size)])
+
+
+@cache
+def ring_shares(shape: tuple[int, ...]) -> NDArray:
+    """Return the share of a block's cosines that each knot stands for."""
+    nearest = np.abs(radii(shape)[1:, None] - KNOTS).argmin(axis=1)
+    return np.bincount(nearest, minlength=KNOTS.size) / nearest.size
+
+
+@cache
+def _layers() -> list[NDArray]:
+    """Return each layer's weights, with its biases as a last row."""
+    with np.load(WEIGHTS) as file:
+        return [weights.astype(float) for weights in file.values()]

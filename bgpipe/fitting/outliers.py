@@ -29,7 +29,7 @@ def screened(problem: Problem, noise: Noise) -> tuple[Problem, int]:
     if psf is None or min(y.shape) < 2 * _WINDOW[y.ndim]:
         return problem, 0
     bad = _saturated(y, noise)
-    if not (y.ndim == 1 and problem.basis == "identity" and _jumps(psf)):
+    if not (problem.basis == "identity" and _can_stand_alone(psf)):
         bad |= _too_sharp(np.where(bad, np.nan, y) if bad.any() else y, psf, noise) & ~np.isnan(y)
     if y.ndim == 2 and not is_wavelet(psf):  # whose sums along lines may vanish
         rest = np.where(bad, np.nan, y) if bad.any() else y
@@ -57,11 +57,11 @@ def _bad_lines(y: NDArray, psf: NDArray, noise: Noise, is_periodic: bool) -> NDA
     return bad
 
 
-def _jumps(pulse: NDArray) -> bool:
-    """Say whether a pulse jumps and then decays, so that two opposite spikes make a lone sample."""
-    padded = np.pad(pulse, 1)
-    steps = np.diff(padded) ** 2
-    return bool(steps.max() > 0.8 * steps.sum())
+def _can_stand_alone(psf: NDArray) -> bool:
+    """Say whether spikes can make a lone sample: one through a sharp PSF, or two in a decay."""
+    steps = np.diff(np.pad(psf, 1)) ** 2
+    jumps = psf.ndim == 1 and steps.max() > 0.8 * steps.sum()
+    return bool(jumps or np.max(psf**2) > np.sum(psf**2) / 2)
 
 
 def _saturated(y: NDArray, noise: Noise) -> NDArray:

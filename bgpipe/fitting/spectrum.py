@@ -10,6 +10,7 @@ from scipy import fft
 
 from bgpipe.kernels.jit import kernel
 from bgpipe.model.convolution import transfer_function
+from bgpipe.model.noise import Noise
 
 _MAX_STEPS, _MAX_MOVE, _TOLERANCE = 100, 3.0, 1e-8
 
@@ -35,18 +36,28 @@ class Periodogram:
     """The spectrum of data of mean 0 and variance 1, blurred by a PSF whose largest gain is 1.
 
     `floor` is added to it, as white noise of that variance would be. Unless the data are periodic,
-    a `taper` of their length fades out at each end.
+    a `taper` of their length fades out at each end. If a `noise` is given, the one that is fitted
+    has its colour.
     """
 
     def __init__(
-        self, y: NDArray, psf: NDArray, periodic: bool, floor: float = 0.0, taper: float = 1 / 8
+        self,
+        y: NDArray,
+        psf: NDArray,
+        periodic: bool,
+        floor: float = 0.0,
+        taper: float = 1 / 8,
+        noise: Noise | None = None,
     ) -> None:
         y = y.astype(np.float32, copy=False)
         if not periodic:  # or the jump between opposite edges leaks into every frequency
             y = trimmed(y)
             y = y * window([_tukey(n, taper) for n in y.shape])
         transforms = fft.rfftn(y, norm="ortho"), transfer_function(psf.astype(np.float32), y.shape)
-        data, gain = (np.abs(f).ravel()[1:] for f in transforms)
+        colour = noise.density(y.shape) if noise else 1.0
+        self._faintest = float(np.min(colour))  # whitening down to this keeps every gain below 1
+        whitener = np.sqrt(self._faintest / colour, dtype=np.float32)
+        data, gain = ((np.abs(f) * whitener).ravel()[1:] for f in transforms)
         level, log_gain = _log_laplacian(y.shape).ravel()[1:], np.log(gain.clip(3e-7, 1))
         pools = _pool(data, gain, level, log_gain, level.min(initial=0))
         count, *sums = pools[pools[:, 0] > 0].T
@@ -60,7 +71,7 @@ class Periodogram:
         Damped Fisher scoring, over log scale, slope and log variance, spares the overhead of a
         general minimiser, which would be a fifth of a small picture's whole restoration.
         """
-        low, high = np.array([(-60, 15), (0, max_slope), np.log(var_e)]).T
+        low, high = np.array([(-60, 15), (0, max_slope), np.log(var_e) + log(self._faintest)]).T
         t, damping = np.array([-2, min(1, max_slope), (low[2] + high[2]) / 2]), 1e-2
         cost, descent, information = self._score(t)
         for _ in range(_MAX_STEPS):
@@ -74,7 +85,7 @@ class Periodogram:
                 t, (cost, descent, information), damping = moved, trial, max(damping / 5, 1e-9)
             else:
                 damping *= 10
-        return Spectrum(exp(t[0]), float(t[1]), exp(t[2]), cost / 2)
+        return Spectrum(exp(t[0]), float(t[1]), exp(t[2]) / self._faintest, cost / 2)
 
     def _score(self, t: NDArray) -> tuple[float, NDArray, NDArray]:
         """Return twice Whittle's cost, its negative gradient and its expected Hessian."""

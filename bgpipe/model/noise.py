@@ -1,6 +1,6 @@
 """The noise of a measurement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite
 
@@ -64,6 +64,10 @@ class Noise:
     def is_clipped(self) -> bool:
         """Whether either end of the range is finite."""
         return isfinite(self.clip[0]) or isfinite(self.clip[1])
+
+    def times(self, factor: float) -> "Noise":
+        """Return noise whose variance is so many times this one's."""
+        return replace(self, variance=factor * self.variance, gain=factor * self.gain)
 
     def variance_at(self, signal: ArrayLike) -> NDArray:
         """Return the variance around a signal, before clipping."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.fitting import gaps, outliers, residual
-from bgpipe.fitting.choice import choose_basis
+from bgpipe.fitting.choice import are_refuted, choose_basis
 from bgpipe.fitting.noise import noise_of
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import IMAGE_BASES, Problem
@@ -59,7 +59,11 @@ def auto(
     if fill is not None:
         problem = replace(problem, y=np.where(fill, np.nan, y))
     if problem.basis == "auto":
-        problem = replace(problem, basis=choose_basis([problem]))
+        chosen = replace(problem, y=y, basis=choose_basis([problem]))
+        result = auto(chosen, max_iter=max_iter, tol=tol, callback=callback)
+        if not are_refuted([result]):
+            return result
+        problem = replace(problem, basis="image")
     noise, count = None, 0
     if problem.psf is not None and problem.basis in ("identity", *IMAGE_BASES):
         problem, count = outliers.screened(problem, noise := noise_of(problem))

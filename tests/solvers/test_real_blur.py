@@ -10,6 +10,7 @@ from bgpipe.fitting.choice import choose_basis
 from bgpipe.model import psfs
 from bgpipe.model.optics import microscope_psf
 from bgpipe.priors.tunings import Stage
+from bgpipe.solvers.auto import auto
 from bgpipe.solvers.restoration import blur
 from bgpipe.solvers.sparse.sign import common_sign
 from bgpipe.studies.misspecified.experiment import simulate
@@ -317,3 +318,26 @@ def test_spikes_that_ring_keep_the_sign_of_one_sided_data():
     y = ndimage.convolve(x, psf)
     assert common_sign(bgpipe.Problem(y, psf), ringing, 1.0) == 1
     assert common_sign(bgpipe.Problem(y - np.roll(y, 40) / 20, psf), ringing, 1.0) == 0
+
+
+def test_spikes_that_crowd_to_draw_a_filament_give_way_to_the_image_prior(rng):
+    x, psf = np.zeros((72, 72)), bgpipe.gaussian_psf(9)
+    x[20, 15:21] = x[45:51, 50] = x[np.arange(52, 57), np.arange(14, 19)] = 1
+    y = rng.normal(ndimage.convolve(x, psf), 1e-3)
+    assert choose_basis([bgpipe.Problem(y, psf)]) == "identity"
+    for result in bgpipe.deconvolve(y, psf), auto(bgpipe.Problem(y, psf, basis="auto")):
+        assert result.basis != "identity"
+        assert snr(x, result.x) > snr(x, y) + 1
+
+
+def test_spikes_through_a_sharp_psf_are_not_hot_pixels(rng):
+    x, psf = spikes(rng, (48, 56), 0.02), np.array([[0.02], [0.1], [0.8], [0], [0.08]])
+    result = bgpipe.deconvolve(rng.normal(ndimage.convolve(x, psf), 1e-3), psf)
+    assert result.params["outliers"] == 0
+
+
+def test_a_kernels_wings_are_no_background(rng):
+    psf = (1 + np.hypot(*np.ogrid[-4:5, -4:5]) ** 2 / 4) ** -1.5
+    y = rng.normal(ndimage.convolve(PHOTO, psf / psf.sum()), 2)
+    warned = (bgpipe.deconvolve(y, k, var_e=4, basis="stationary") for k in (psf, psf + 0.3))
+    assert [any("background" in w for w in each.warnings) for each in warned] == [False, True]

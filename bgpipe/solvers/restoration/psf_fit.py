@@ -53,7 +53,9 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
             narrowed = whole.with_psf(scaled(steps))
             return narrowed, f"is too wide for the data, so it was narrowed to {_STEP**steps:.0%}"
 
-    whole.mismatch = psf_error.mismatch(whole.y[centre], whole.psf, whole.spectrum)
+    densest = whole.spectrum.var_e * float(np.max(whole.noise.density(part.shape)))
+    spectrum = whole.spectrum._replace(var_e=densest)
+    whole.mismatch = psf_error.mismatch(whole.y[centre], whole.psf, spectrum)
     if whole.mismatch < _CLEAR_MISMATCH or psf.size > _MOST_TAPS:
         return whole, None
     for caution in _CAUTION:
@@ -113,9 +115,8 @@ def _spectral_cost(whole: Restoration, psf: NDArray) -> float:
     y = middle(whole.y, _SAMPLES, whole.psf.shape)
     level = whole.spectrum.var_e
     periodic = whole.is_periodic and y.size == whole.y.size
-    return (
-        Periodogram(y, psf / peak_gain(psf), periodic, taper=0.5).fit((level / 2, 2 * level)).cost
-    )
+    periodogram = Periodogram(y, psf / peak_gain(psf), periodic, taper=0.5, noise=whole.noise)
+    return periodogram.fit((level / 2, 2 * level)).cost
 
 
 def _descend(cost: Callable[[int], float], ways: tuple[int, ...], least: float = _CLEARLY) -> int:

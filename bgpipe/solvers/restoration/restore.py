@@ -30,6 +30,7 @@ _MIN_NOISE = 1e-10  # relative to the data's variance, for float32's sake
 _RIM_PRECISION = 1e-5  # relative to the power of the outermost samples
 _DEEPER = (2,) * 7  # further levels for a trace's correlated noise, much of which may be slow
 _SHOT_WINDOW = 9  # samples across which a deblurring step spreads shot noise
+_LEAST_DENSITY = 0.03  # of correlated noise under blur; an inverse would trust less too far
 _GAP_PASSES = 3  # of shrinkage, and then filling the gaps with the estimate
 _LEAST_SHARE = 0.4  # the least variance, over the mean; or quiet samples would keep their noise
 
@@ -41,6 +42,8 @@ class Restoration:
     """
 
     def __init__(self, problem: Problem, noise: Noise) -> None:
+        if problem.psf is not None and noise.spectrum is not None:
+            noise = replace(noise, spectrum=np.maximum(noise.unit_spectrum, _LEAST_DENSITY))
         self.problem, self.noise, self.missing = problem, noise, np.isnan(problem.y)
         data = gaps.filled(problem.y)
         self.local, level, self.floor = _local_variance(data, noise)
@@ -86,7 +89,7 @@ class Restoration:
             assert self.local is not None
             variance = self.level * self.local[where].clip(self.floor)
             return Noise(factor * variance, spectrum=noise.spectrum)
-        return replace(noise, variance=factor * noise.variance, gain=factor * noise.gain)
+        return noise.times(factor)
 
     def _denoised(self, basis: str, monitor: Monitor) -> Result:
         grid = self.y.shape if basis == "learned" else self._grid()  # the network knows its edges
@@ -165,13 +168,13 @@ class Restoration:
     def _fit_spectrum(self) -> Spectrum:
         if common := self.problem.shared:
             return Spectrum(common.scale / self.unit**2, common.slope, self.variance, 0.0)
-        noise, level = self.noise, self.variance * float(np.max(self.noise.density(self._grid())))
+        noise, level = self.noise, self.variance
         # Blur lays white noise bare, so the spectrum may correct the first estimate.
         is_free = (
             not (isinstance(self.problem.noise, Noise) or noise.gain) and noise.spectrum is None
         )
         slack = e**2 if is_free else 1
-        spectrum = Periodogram(self.y, self.psf, self.is_periodic).fit(
+        spectrum = Periodogram(self.y, self.psf, self.is_periodic, noise=noise).fit(
             (max(level / slack, min(level, self._least_noise())), level * slack)
         )
         if is_free:

@@ -29,8 +29,7 @@ def shared(
         # The mosaic's joins pass for correlation or hide it, so the sample decides on that.
         is_alike = (wide.spectrum is None) == (noise.spectrum is None)
         noise = wide if is_alike and not is_refined else noise
-    factor = params.get("mismatch", 1.0)
-    noise = replace(noise, variance=factor * noise.variance, gain=factor * noise.gain)
+    noise = noise.times(params.get("mismatch", 1.0))
     common = Shared(params.get("learned_share", 0.0))
     if sample.psf is not None:
         whole, mosaic = Restoration(replace(sample, noise=noise), noise), gaps.filled(mosaic)
