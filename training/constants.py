@@ -64,7 +64,7 @@ JOBS = {
         partial(_grey, is_blurred=False),
         600,
         {
-            "fitting.noise": "_LEAST_ODDS _BARE _OVERSTATED _STRIPED _WHITE _GAUSSIAN _CLEARLY",
+            "fitting.noise": "_LEAST_ODDS _BARE _OVERSTATED _STRIPED _WHITE _GAUSSIAN _CROWDED",
             "fitting.noise_law": "_MODEL_ERROR _LEAK _EVIDENCE",
             "fitting.scan_lines": "_MOST_PEAKED _CLEARLY",
         },

@@ -37,6 +37,8 @@ def plane(rng: Generator, kind: str, shape: tuple[int, ...]) -> NDArray:
         detail = plane(rng, drawn(rng, {"cells": 1, "texture": 1}), shape)
         detail = 1 + rng.integers(2) * detail / (np.abs(detail).max() or 1)
         return detail * np.exp(-np.minimum((radius / width) ** between(rng, 0.8, 6), 50))
+    if kind in ("stars", "texture") and rng.random() < (0.6 if kind == "stars" else 0.2):
+        return crowd(rng, shape)
     makers = {
         "cells": [scenes.cells, scenes.filaments, scenes.blobs],
         "stars": [scenes.stars, scenes.stars, scenes.stars, scenes.blobs],
@@ -47,6 +49,15 @@ def plane(rng: Generator, kind: str, shape: tuple[int, ...]) -> NDArray:
     x = sum(between(rng, 0.1, 1) * part / (np.ptp(part) or 1) for part in parts)
     x = ndimage.gaussian_filter(x, rng.uniform(-0.5, 1.5))
     return np.pad(x, [(0, n) for n in shape], "symmetric")[: shape[0], : shape[1]]
+
+
+def crowd(rng: Generator, shape: tuple[int, ...]) -> NDArray:
+    """Return stars so many that the faintest merge, as in the Milky Way."""
+    fluxes = np.minimum(rng.random(shape) ** -rng.uniform(0.7, 2), between(rng, 10, 3000))
+    x = ndimage.gaussian_filter(
+        fluxes * (rng.random(shape) < between(rng, 0.005, 0.3)), between(rng, 0.4, 1.5)
+    )
+    return x + between(rng, 0.01, 3) * x.mean() * plane(rng, "cells", shape)
 
 
 def trace(rng: Generator, pictures: list[Image.Image], n: int) -> NDArray:

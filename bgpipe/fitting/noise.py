@@ -21,8 +21,8 @@ _MOST_SMALL = 8192
 _MIN_SAMPLES = 2000  # enough to give the variance to 3%
 _PILE = 1e-3  # the share of samples at an end of the range from which they count as piled there
 _WHITE = 1.2  # the greatest ratio between neighbouring bands of white noise
-_GAUSSIAN = 4.5  # the kurtosis up to which blocks are noise
-_STRIPED = 3  # the most that noise along scan lines may exceed the network's reading
+_GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and may be mostly so
+_STRIPED = 10  # the most that noise along scan lines may exceed the network's reading
 _BARE = 0.7  # the share of the quiet blocks' density from which noise is plain to see
 _LEAST_ODDS = 0.5  # the log-odds from which noise is taken to be correlated
 _OVERSTATED = 1.5  # the ratio by which the first guess must exceed the network's reading to yield
@@ -46,6 +46,8 @@ def fit_noise(y: NDArray, psf: NDArray | None = None, white: bool = False) -> No
     # Stripes look like scan lines too, but the network does not take them for noise.
     if scanned is not None and scanned.mean() < _STRIPED * (density @ ring_shares(quiet.shape)):
         return _filtered(guess, scanned)
+    if quiet.kurtosis > _CROWDED:  # no block is free of stars or edges, so small ones know better
+        return guess
     if psf is None:  # noise that the signal hides at every frequency is a guess, so keep the data
         density *= min(np.max(density / quiet.measured) / _BARE, 1) ** 2
     if odds > _LEAST_ODDS:

@@ -16,7 +16,7 @@ from bgpipe.fitting.blocks import Blocks, chequerboard, gains, radii
 from bgpipe.model.noise import Noise
 
 # The name holds the start of the file's SHA-256, so that new weights make stored results stale.
-WEIGHTS = Path(__file__).with_name("noise-7a064812.npz")
+WEIGHTS = Path(__file__).with_name("noise-842215f1.npz")
 # Cycles a sample, at which spectra are described and the noise's is read.
 KNOTS = np.array([2, 5, 11, 24, 45, 72, 110, 165, 230, 290, 370, 450, 550, 650]) / 1000
 MOST_RATIO = 9  # the logarithm of the noise's density over that of the quiet blocks
@@ -43,6 +43,8 @@ class QuietSpectrum:
         The quiet blocks' mean energy in each of their cosines.
     chosen : numpy.ndarray
         Which those blocks are.
+    kurtosis : float
+        Of their finest detail, which is 3 if that is Gaussian.
     """
 
     def __init__(self, blocks: Blocks, guess: Noise) -> None:
@@ -53,6 +55,7 @@ class QuietSpectrum:
         self._groups, order = _grouped(self._energies, blocks)
         self.cosines = np.average(self._groups[:2], 0, np.diff(_RANKS[:3]))
         self.chosen = order[: round(_RANKS[2] * order.size)]
+        self.kurtosis = blocks.kurtosis(self.chosen)
 
     @classmethod
     def of(cls, y: NDArray, guess: Noise) -> "QuietSpectrum | None":
@@ -95,7 +98,7 @@ class QuietSpectrum:
         squares = np.square(samples)
         overall = (
             np.mean(squares * samples) ** 2 / (squares.mean() ** 3 + 1e-300) + 0.01,
-            self.blocks.kurtosis(self.chosen) / 3,
+            self.kurtosis / 3,
             len(self.units) / 100,
             _centres(shape)[0] / 0.03,
             self.units.max() / self.units.min(),
