@@ -66,7 +66,7 @@ SCHEDULES = {
         14, 0.874, Stage(0.124, 0.715, 7.38, 0.0321), Stage(0.492, 0.341, 2.72, 0.00013)
     ),
     (2, "sense", "learned"): Schedule(
-        8, 0.874, Stage(0.124, 0.715, 7.38, 0.0321), Stage(0.492, 0.341, 2.72, 0.00013)
+        7, 0.874, Stage(0.124, 0.715, 7.38, 0.0321), Stage(0.492, 0.341, 2.72, 0.00013)
     ),
 }
 SCHEDULES[3, "deblur", "stationary"] = SCHEDULES[2, "deblur", "stationary"]
