@@ -47,9 +47,7 @@ def are_refuted(results: list[Result]) -> bool:
     are not judged: they come in bursts, and no image prior suits them.
     """
     psf, voters = results[0].psf, results[:: -(-len(results) // _VOTERS)]
-    if results[0].basis != "identity" or psf is None or is_wavelet(psf):
-        return False
-    if psf.ndim == 1 and psf.size > 1 and not psf[: psf.size // 2].any():
+    if results[0].basis != "identity" or psf is None or psfs.is_pulse(psf):
         return False
     most = _CROWDING if psf.ndim > 1 else np.inf  # a trace's wide peaks split harmlessly
     return 2 * sum(not _CANCELLING < _company(result) < most for result in voters) > len(voters)

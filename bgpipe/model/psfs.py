@@ -7,10 +7,11 @@ from math import ceil, log
 import numpy as np
 from numpy.typing import NDArray
 
-from bgpipe.model.convolution import gaussian_psf
+from bgpipe.model.convolution import gaussian_psf, is_wavelet
 
 FAMILIES = "gaussian", "exponential", "pulse"  # that `deconvolve` can estimate
 FWHM = (8 * log(2)) ** 0.5  # a Gaussian's full width at half maximum, over its deviation
+ERROR = 0.05  # the misfit that an inexact PSF leaves, as a share of the signal
 _TAIL = 6  # decay times that an exponential is followed for
 
 
@@ -29,6 +30,12 @@ def exponential(rise: float, decay: float) -> NDArray:
 def causal(response: NDArray) -> NDArray:
     """Return the PSF whose first sample along each axis is the response at no delay."""
     return np.pad(response, [(n - 1, 0) for n in response.shape])
+
+
+def is_pulse(psf: NDArray) -> bool:
+    """Say whether a PSF is an echo or a decay, and not a lens's or a column's spread."""
+    is_causal = psf.ndim == 1 and psf.size > 1 and not psf[: psf.size // 2].any()
+    return is_causal or is_wavelet(psf)
 
 
 def rescaled(psf: NDArray, factor: float) -> NDArray:

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.fitting import gaps, outliers, residual
+from bgpipe.fitting.baseline import flattened
 from bgpipe.fitting.choice import are_refuted, choose_basis
 from bgpipe.fitting.noise import noise_of
+from bgpipe.model import psfs
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import IMAGE_BASES, Problem
 from bgpipe.model.result import Result
@@ -71,7 +73,7 @@ def auto(
         noise = noise if noise and not count else noise_of(problem)
         result = natural.restore(problem, noise, max_iter, monitor)
     else:
-        result = _sparse(problem, max_iter, tol, monitor)
+        result = _sparse(problem, noise, max_iter, tol, monitor)
     if noise and problem.psf is not None:
         result.params["outliers"] = count
     result.warnings += residual.remarks(problem, result)
@@ -80,15 +82,37 @@ def auto(
     return result
 
 
-def _sparse(problem: Problem, max_iter: int, tol: float, monitor: Monitor) -> Result:
+def _sparse(
+    problem: Problem, noise: Noise | None, max_iter: int, tol: float, monitor: Monitor
+) -> Result:
     remark = None
     if problem.may_mend_psf and problem.basis == "identity":
         from bgpipe.solvers.sparse import psf_fit  # here, since it loads SciPy's minimisers
 
         problem, remark = psf_fit.checked(problem)
-    result = sparse.restore(problem, max_iter, tol, monitor)
+    level = float(np.mean(noise.variance_at(np.nanmean(problem.y)))) if noise else 0.0
+    if level and (error := _pulse_error(problem)) > level:
+        result = sparse.restore(replace(problem, noise=Noise(error)), max_iter, tol, monitor)
+        result.noise = Noise(level)
+        result.params |= {"var_e": level, "mismatch": error / level}
+    else:
+        result = sparse.restore(problem, max_iter, tol, monitor)
     result.psf, result.warnings = problem.psf, result.warnings + residual.psf_remarks(remark)
     return result
+
+
+def _pulse_error(problem: Problem) -> float:
+    """Return the variance of what an estimated pulse leaves unexplained; 0 for any other PSF.
+
+    Real pulses differ from one to the next. Under less noise than that, a crowd of spikes would
+    fit the differences.
+    """
+    assert problem.psf is not None
+    if isinstance(problem.noise, Noise) or not (
+        problem.is_psf_fitted and psfs.is_pulse(problem.psf)
+    ):
+        return 0.0
+    return psfs.ERROR**2 * float(flattened(problem.y, problem.psf).var())
 
 
 auto.has_image_model = True  # type: ignore[attr-defined]

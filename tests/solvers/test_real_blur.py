@@ -341,3 +341,13 @@ def test_a_kernels_wings_are_no_background(rng):
     y = rng.normal(ndimage.convolve(PHOTO, psf / psf.sum()), 2)
     warned = (bgpipe.deconvolve(y, k, var_e=4, basis="stationary") for k in (psf, psf + 0.3))
     assert [any("background" in w for w in each.warnings) for each in warned] == [False, True]
+
+
+def test_an_estimated_pulse_is_allowed_an_error_that_a_crowd_of_spikes_would_fit(rng):
+    x, t = (rng.random(4000) < 0.01) * rng.uniform(0.5, 2, 4000), np.arange(120)
+    pulse = psfs.causal(0.7 * np.exp(-t / 8) + 0.3 * np.exp(-t / 30))  # outside the family
+    y = rng.normal(ndimage.convolve(x, pulse, mode="constant"), 0.002)
+    result = bgpipe.deconvolve(y, "exponential")
+    assert result.params["mismatch"] > 10
+    assert result.params["var_e"] < 0.005**2
+    assert result.params["p"] < bgpipe.deconvolve(y, result.psf, var_e=0.002**2).params["p"] / 2

@@ -11,6 +11,7 @@ from scipy import fft, ndimage
 
 from bgpipe.fitting import gaps
 from bgpipe.fitting.spectrum import middle_of
+from bgpipe.model import psfs
 from bgpipe.model.convolution import transfer_function
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
@@ -21,7 +22,6 @@ _SIDE = 64  # of each of several parts of a plane
 _WIDE_SAMPLES = 2**17
 _PLACES = (0.5, 0.4), (0.15, 0.75), (0.8, 0.15), (0.75, 0.85)  # shares of the way along each axis
 _BUSIEST_SIDE = {1: 4096, 2: 96, 3: 24}  # of a single part, besides the PSF's
-_PSF_ERROR = 0.05  # the misfit that an inexact PSF leaves, as a share of a source's height
 _BLANK = 3e-3  # a prediction whose variance is below this share of the noise's shows nothing
 _NUDGE = 0.1  # the finite difference of Stein's derivative, in draws of the noise
 
@@ -58,7 +58,7 @@ class Probe:
             return 1.0
         y, reach = gaps.filled(self.problem.y), self.problem.psf.shape
         height = ndimage.maximum_filter(y - ndimage.uniform_filter(y, reach), reach)
-        return 1 / (1 + (_PSF_ERROR * height) ** 2 / (np.mean(self._deviation**2) or 1))
+        return 1 / (1 + (psfs.ERROR * height) ** 2 / (np.mean(self._deviation**2) or 1))
 
     def predict(self, basis: str, psf: NDArray | None = None) -> Prediction:
         """Restore the part with this prior, and another PSF if one is given; blur it again."""

@@ -21,15 +21,16 @@ def shared(
     The sample was restored with this `noise` and found these `params`. The `mosaic` of small parts
     from all over shows more of the range of brightness, and so the noise's law and the dark level.
     """
+    factor = params.get("mismatch", 1.0)
     if sample.basis not in IMAGE_BASES:
-        return replace(sample, y=np.empty(0), noise=noise, is_psf_fitted=True)
+        return replace(sample, y=np.empty(0), noise=noise.times(factor), is_psf_fitted=True)
     if not is_given:
         wide = noise_of(replace(sample, y=mosaic))
         is_refined = sample.psf is not None and wide.is_white and noise.is_white
         # The mosaic's joins pass for correlation or hide it, so the sample decides on that.
         is_alike = (wide.spectrum is None) == (noise.spectrum is None)
         noise = wide if is_alike and not is_refined else noise
-    noise = noise.times(params.get("mismatch", 1.0))
+    noise = noise.times(factor)
     common = Shared(params.get("learned_share", 0.0))
     if sample.psf is not None:
         whole, mosaic = Restoration(replace(sample, noise=noise), noise), gaps.filled(mosaic)
