@@ -261,6 +261,12 @@ def run(
 def _solved(function: Callable[..., Any], method: str, job: tuple[Problem, dict]) -> Result:
     problem, options = replace(job[0]), job[1]  # a copy, which takes its scratch space with it
     result = Result.checked(function(problem, **options), problem.shape)
-    is_cut_short = result.converged is False and "max_iter" in signature(function).parameters
-    stopped = ["It had not converged when it stopped; try a larger max_iter."] * is_cut_short
+    stopped = []
+    if result.converged is False and (limit := signature(function).parameters.get("max_iter")):
+        # A sampler stops short of the limit by up to a round; any sooner, it met its own bound.
+        most = options.get("max_iter", limit.default)
+        is_spent = not isinstance(most, int) or 3 * result.n_iter >= 2 * most
+        stopped = [
+            "It had not converged when it stopped" + "; try a larger max_iter" * is_spent + "."
+        ]
     return replace(result, method=method, warnings=result.warnings + stopped)
