@@ -48,7 +48,9 @@ def fit_noise(y: NDArray, psf: NDArray | None = None, white: bool = False) -> No
         return _filtered(guess, scanned)
     if quiet.kurtosis > _CROWDED:  # no block is free of stars or edges, so small ones know better
         return guess
-    if psf is None:  # noise that the signal hides at every frequency is a guess, so keep the data
+    if level := quiet.flat_level:  # whatever else it might be, that is taken for noise
+        density = np.maximum(density, level)
+    elif psf is None:  # noise that the signal hides everywhere is a guess, so keep the data
         density *= min(np.max(density / quiet.measured) / _BARE, 1) ** 2
     if odds > _LEAST_ODDS:
         return _filtered(guess, quiet.spectrum(density))

@@ -23,6 +23,7 @@ MOST_RATIO = 9  # the logarithm of the noise's density over that of the quiet bl
 _SIDES = {1: (32, 512), 2: (8, 16), 3: (4, 8)}  # the least and the greatest of a block
 _MOST_BLOCKS, _LEAST_BLOCKS = 600, 25
 _RANKS = 0, 0.07, 0.2, 0.45, 0.75, 1  # groups of blocks, from the quietest; the first two are quiet
+_FLAT = 2.0  # the ratio of densities that chance can give white noise in a few dozen blocks
 _STRATA = 8  # of brightness
 _TRACE_KNOTS = 8193  # pink noise lies mostly below a block's frequencies
 
@@ -73,8 +74,14 @@ class QuietSpectrum:
         return np.exp(at_knots(self.cosines[None], self.shape)[0])
 
     @property
+    def flat_level(self) -> float:
+        """That density, if it is flat over all but the lowest frequencies; or else 0."""
+        upper = self.measured[KNOTS > 0.15]
+        return float(np.median(upper)) if upper.max() < _FLAT * upper.min() else 0.0
+
+    @property
     def at_every_brightness(self) -> NDArray:
-        """The same, with the quiet blocks taken evenly from the dark to the bright."""
+        """As `measured`, with the quiet blocks taken evenly from the dark to the bright."""
         return np.exp(at_knots(self._groups[-1:], self.shape)[0])
 
     def read(self, psf: NDArray | None, others: list[float]) -> Reading:
