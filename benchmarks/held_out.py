@@ -1,11 +1,14 @@
 """Score auto on files that its constants were not set on: python benchmarks/held_out.py DATA.
 
-DATA holds four folders, as these packages install them:
+DATA holds these folders, as these packages install them:
 
 - `caiman`: share/caiman of conda-forge's caiman 1.13.1
 - `ViSP-images`: of Debian's visp-images-data 3.5.0
 - `prim`: test/prim of Debian's eso-midas-testdata 22.02
 - `sdeconv`: the package sdeconv 1.0.4
+- `sima`, `thunder`: of the source archives of sima 1.3.2 and thunder-python 0.5.1
+- `hyperspy`, `nitime`: of Debian 12's python3-hyperspy and python3-nitime
+- `pymca`, `fityk`: share/pymca and share/fityk of Debian 12's pymca-data and fityk
 
 Sections may follow: noise, pictures, blur. The pictures' peer needs the package bm3d.
 """
@@ -15,6 +18,7 @@ from pathlib import Path
 
 import common as bench  # isort: skip
 import imageio.v3 as iio
+import nibabel
 import numpy as np
 import tifffile
 from astropy.io import fits
@@ -35,20 +39,37 @@ def exposures(folder):
         paths = sorted(folder.glob(f"ViSP-images/{name}/*.pgm"))[:count]
         return [among(np.array([iio.imread(path) for path in paths]))]
 
-    def thinned(name):  # photons that are shared out at random make independent exposures
-        counts = fits.getdata(folder / "prim" / name).astype(int)
-        shares = np.random.default_rng(1000).multinomial(counts, [0.5, 0.25, 0.25])
+    def neighbours(movie, places):
+        return [among(movie[[k, k - 1, k - 2, k + 1, k + 2]]) for k in places]
+
+    def thinned(counts):  # photons that are shared out at random make independent exposures
+        shares = np.random.default_rng(1000).multinomial(counts.astype(int), [0.5, 0.25, 0.25])
         return [np.moveaxis(shares * [1.0, 2, 2], -1, 0)]
 
     for name, file in {"Two-photon, 60×80": "demoMovie", "Endoscope": "data_endoscope"}.items():
         movie = tifffile.imread(folder / f"caiman/example_movies/{file}.tif")
-        yield name, [among(movie[[k, k - 1, k - 2, k + 1, k + 2]]) for k in range(50, 1000, 100)]
+        yield name, neighbours(movie, range(50, 1000, 100))
     scanned = ~np.fromfile(folder / "caiman/testdata/2d_sbx.sbx", "u2").reshape(-1, 512, 796)
     yield "Two-photon, 512×796", [among(scanned)]
     yield "Video camera, a poster", still("cube", 15)
     yield "Video camera, an ellipse", still("ellipse-1", 7)
-    yield "X-ray counts, ROSAT", thinned("rosat.mt")
-    yield "X-ray counts, XMM-Newton", thinned("image_M12c.fits")
+    yield "X-ray counts, ROSAT", thinned(fits.getdata(folder / "prim/rosat.mt"))
+    yield "X-ray counts, XMM-Newton", thinned(fits.getdata(folder / "prim/image_M12c.fits"))
+    movie = tifffile.imread(folder / "sima/tests/data/example.tif")
+    yield "Two-photon, 128×256", neighbours(movie, range(2, 18, 5))
+    paths = sorted(folder.glob("thunder/utils/data/fish/images/*.tif"))
+    yield "Light sheet", neighbours(np.array([tifffile.imread(p)[0] for p in paths]), (2, 7, 12))
+    series = (folder / "hyperspy/tests/io/FEI_old/64x64x5_TEM_preview_1.ser").read_bytes()
+    movie = np.ndarray((5, 64, 64), "f4", series, 158, (16442, 256, 4))  # between the headers
+    yield "Electron microscope", neighbours(movie, [2])
+    movie = nibabel.load(folder / "nitime/data/fmri1.nii.gz").get_fdata().T
+    yield "Functional MRI, 18×10×10", neighbours(movie, range(5, 38, 5))
+    for name, counts in {
+        "X-ray fluorescence, steel": np.loadtxt(folder / "pymca/Steel.spe", skiprows=4).ravel(),
+        "X-ray fluorescence, a film": np.loadtxt(folder / "pymca/XRFSpectrum.mca"),
+        "X-ray diffraction": np.loadtxt(folder / "fityk/samples/SiC_Zn.dat")[:, 1],
+    }.items():
+        yield name, thinned(counts)
 
 
 def noise(folder):
@@ -78,7 +99,7 @@ def noise(folder):
                 gain(lambda y, s=s: ndimage.gaussian_filter(y, s)) for s in np.geomspace(0.2, 8, 17)
             ),
             max(
-                gain(lambda y, h=h: restoration.denoise_nl_means(y, 5, 6, h))
+                gain(lambda y, h=h: restoration.denoise_nl_means(np.atleast_2d(y), 5, 6, h))
                 for h in deviation * np.geomspace(0.25, 8, 11)
             ),
             gain(lambda y: bgpipe.denoise(y, basis="stationary").x),

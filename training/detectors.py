@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import fft, ndimage
+from scipy import fft, ndimage, signal
 
 from training.scenes import between
 from training.signals import drawn
@@ -18,10 +18,10 @@ _BAYER = np.array([[0, 1], [1, 2]])
 _TENT = np.outer([1, 2, 1], [1, 2, 1])[..., None]
 
 
-def kind_for(rng: Generator, signal: str, ndim: int) -> str:
-    """Draw a kind of noise that such a signal may have."""
+def kind_for(rng: Generator, scene: str, ndim: int) -> str:
+    """Draw a kind of noise that such a scene may have."""
     odds = {"filtered": 15, "intensified": 10, "pink": 20 * (ndim == 1), "scanned": 3 * (ndim > 1)}
-    odds |= {"jpeg": 12, "camera": 22} if signal == "photograph" else {"jpeg": 2 * (ndim == 2)}
+    odds |= {"jpeg": 12, "camera": 22} if scene == "photograph" else {"jpeg": 2 * (ndim == 2)}
     return drawn(rng, WHITE | odds)
 
 
@@ -41,6 +41,8 @@ def detector(rng: Generator, kind: str, x: NDArray, deviation: float) -> Exposur
             return lambda: x + (white if kind == "white" else shot)()
         case "counts":
             return lambda: gain * rng.poisson(light / gain) - (light - x)
+        case "multiplied" | "amplified":
+            return multiplier(rng, x, deviation, kind == "amplified")
         case "spiky":
             return lambda: x + deviation * rng.standard_t(5, x.shape) / 1.3
         case "clipped":
@@ -55,6 +57,26 @@ def detector(rng: Generator, kind: str, x: NDArray, deviation: float) -> Exposur
             return lambda: expose().mean(axis=2)
     response, source = _response(rng, kind, x.shape), shot if kind == "intensified" else white
     return lambda: x + fft.irfftn(fft.rfftn(source()) * response, x.shape)
+
+
+def multiplier(rng: Generator, x: NDArray, deviation: float, is_slow: bool) -> Exposure:
+    """Give each photon a random gain, as a photomultiplier does; a slow amplifier smears lines."""
+    light = x - x.min() + between(rng, 0.01, 2) * x.std()
+    stages, read = between(rng, 1, 10), deviation * between(rng, 0.02, 0.5)
+    gain, lag = deviation**2 / light.mean() / (1 + 1 / stages), is_slow * between(rng, 0.08, 0.6)
+
+    def expose() -> NDArray:
+        shot = rng.gamma(stages * rng.poisson(light / gain), gain / stages) - light
+        return x + signal.lfilter([1 - lag], [1, -lag], shot) + rng.normal(0, read, x.shape)
+
+    return expose
+
+
+def digitised(rng: Generator, expose: Exposure, deviation: float) -> Exposure:
+    """Now and then saturate the brightest samples, or round all to coarse steps."""
+    top = np.quantile(expose(), 1 - between(rng, 1e-3, 0.03)) if rng.random() < 0.35 else np.inf
+    step = deviation * (between(rng, 0.3, 3) if rng.random() < 0.3 else 1e-3)
+    return lambda: np.minimum(step * np.round(expose() / step), top)
 
 
 def _response(rng: Generator, kind: str, shape: tuple[int, ...]) -> NDArray:

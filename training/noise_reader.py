@@ -46,7 +46,8 @@ class Example(NamedTuple):
 def example(folder: Path, seed: int) -> Example | None:
     """Simulate a measurement. Two exposures show its noise, also where that is not additive."""
     rng = np.random.default_rng([0, seed])
-    one = measurement(rng, _pictures(folder), rng.random() < 0.4, seed % 10 == 0)
+    style = "drowned" if seed % 10 == 0 else "awkward" if seed % 4 == 3 else "usual"
+    one = measurement(rng, _pictures(folder), rng.random() < 0.4, style)
     y, other, psf = one.expose(), one.expose(), one.psf if rng.random() < 0.7 else None
     if psf is not None and rng.random() < 0.4:
         psf = rescaled(psf, rng.uniform(0.75, 1.25))
@@ -60,7 +61,7 @@ def example(folder: Path, seed: int) -> Example | None:
     signal, noise = (mean - noise) / 4, noise / 2
     groups = np.array_split(np.argsort(mean.sum(axis=1) - 2 * noise.sum(axis=1)), _GROUPS)
     signal, noise = (np.array([e[g].mean(axis=0) for g in groups]) for e in (signal, noise))
-    if one.noise in WHITE:
+    if one.noise in (*WHITE, "multiplied"):
         noise[:] = noise[:, 1:].mean(axis=1, keepdims=True)
     total, noise = (at_knots(e, quiet.shape, False) for e in (np.abs(signal + noise), noise))
     signal = np.log(np.maximum(np.exp(total) - np.exp(noise), 0.01 * np.exp(noise)))

@@ -114,6 +114,14 @@ def volume(rng: Generator, shape: tuple[int, ...]) -> NDArray:
     return ndimage.gaussian_filter(1.0 * x, rng.uniform(0, 1.5, 3)) + 1e-3 * field
 
 
+def rough(rng: Generator, shape: tuple[int, ...]) -> NDArray:
+    """Return a surface that is alike at every scale, as ground, clouds and fractures are."""
+    radius = np.sqrt(sum(f**2 for f in np.ix_(*(fft.fftfreq(n) for n in shape))))
+    gain = (radius + between(rng, 0.002, 0.03)) ** -(len(shape) / 2 + rng.uniform(-0.1, 1))
+    x = fft.ifftn(fft.fftn(rng.standard_normal(shape)) * gain).real
+    return (x - x.min()) / np.ptp(x)
+
+
 def spikes(rng: Generator, shape: tuple[int, ...]) -> NDArray:
     """Return Bernoulli-Gaussian samples, of either sign or of one."""
     x = rng.standard_normal(shape) * (rng.random(shape) < between(rng, 0.002, 1))

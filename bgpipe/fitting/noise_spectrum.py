@@ -5,7 +5,7 @@ as in the next, Gaussian and alike in every direction, and a signal seldom is. N
 decides it, so a small network weighs them. ``training.noise_reader`` fits it to simulations.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from bgpipe.fitting.blocks import Blocks, chequerboard, gains, radii
 from bgpipe.model.noise import Noise
 
 # The name holds the start of the file's SHA-256, so that new weights make stored results stale.
-WEIGHTS = Path(__file__).with_name("noise-842215f1.npz")
+WEIGHTS = Path(__file__).with_name("noise-bb2b442e.npz")
 # Cycles a sample, at which spectra are described and the noise's is read.
 KNOTS = np.array([2, 5, 11, 24, 45, 72, 110, 165, 230, 290, 370, 450, 550, 650]) / 1000
 MOST_RATIO = 9  # the logarithm of the noise's density over that of the quiet blocks
@@ -68,7 +68,7 @@ class QuietSpectrum:
         is_noisy = np.any(guess.stored_variance(means[varied]))
         return cls(Blocks(shape, samples[varied], means[varied]), guess) if is_noisy else None
 
-    @property
+    @cached_property
     def measured(self) -> NDArray:
         """The quiet blocks' density at the knots. Medians over each ring leave tones out."""
         return np.exp(at_knots(self.cosines[None], self.shape)[0])

@@ -1,7 +1,6 @@
 """Telling the noise's spectrum from the signal's."""
 
 import hashlib
-from itertools import product
 
 import numpy as np
 import pytest
@@ -18,8 +17,6 @@ from bgpipe.fitting.noise import fit_noise
 from bgpipe.fitting.spectrum import Periodogram
 
 PHOTO = pywt.data.ascent()[100:300, 200:400].astype(float)
-AS_GRAIN = pytest.mark.xfail(reason="the finest part of a Gaussian texture passes for grain")
-AS_SCENE = pytest.mark.xfail(reason="noise that is nearly as smooth as the blur is read 40% low")
 
 
 def smoothed(variance, width, ndim):
@@ -41,10 +38,8 @@ def test_the_reading_follows_any_scale_and_offset(exponent, offset):
     assert moved.correlation == pytest.approx(plain.correlation, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("width", "blur"),
-    [(0.6, 1.5), (0.8, 1.5), pytest.param(1, 1.5, marks=AS_SCENE), *product((0.6, 0.8, 1), [2.5])],
-)
+@pytest.mark.parametrize("width", [0.6, 0.8, 1])
+@pytest.mark.parametrize("blur", [1.5, 2.5])
 def test_correlated_noise_is_found_behind_a_blur(rng, width, blur):
     psf, true = bgpipe.gaussian_psf(blur**2), smoothed(36, width, 2)
     y = true.sample(ndimage.convolve(PHOTO, psf), rng)
@@ -69,7 +64,7 @@ def test_whittles_fit_allows_for_the_noises_colour(rng):
     assert found[:3] == pytest.approx((0.01, 1, 0.3), rel=0.25)
 
 
-@pytest.mark.parametrize("shape", [(8192,), pytest.param((160, 160), marks=AS_GRAIN)])
+@pytest.mark.parametrize("shape", [(8192,), (160, 160)])
 def test_a_nearly_clean_texture_is_kept(rng, shape):
     radius = np.sqrt(sum(f**2 for f in np.ix_(*map(fft.fftfreq, shape))))
     x = fft.ifftn(fft.fftn(rng.standard_normal(shape)) / (radius + 0.01) ** 1.2).real
@@ -98,3 +93,11 @@ def test_strong_spikes_stay_spikes_in_correlated_noise(rng, psf):
     result = bgpipe.denoise(y) if psf is None else bgpipe.deconvolve(y, psf)
     assert result.basis == "identity"
     assert snr(x, result.x) > 25
+
+
+def test_a_photomultipliers_noise_is_found_where_it_saturates_too(rng):
+    x = 3 * ndimage.gaussian_filter(PHOTO / PHOTO.mean(), 1.5)
+    y = signal.lfilter([0.8], [1, -0.2], rng.gamma(3 * rng.poisson(x), 1 / 3))
+    y = np.minimum(y, np.quantile(y, 0.998))
+    best = max(snr(x, ndimage.gaussian_filter(y, width)) for width in (1, 1.5, 2, 3, 4))
+    assert snr(x, bgpipe.denoise(y).x) > best - 0.3
