@@ -49,8 +49,9 @@ def are_refuted(results: list[Result]) -> bool:
     psf, voters = results[0].psf, results[:: -(-len(results) // _VOTERS)]
     if results[0].basis != "identity" or psf is None or psfs.is_pulse(psf):
         return False
-    most = _CROWDING if psf.ndim > 1 else np.inf  # a trace's wide peaks split harmlessly
-    return 2 * sum(not _CANCELLING < _company(result) < most for result in voters) > len(voters)
+    return 2 * sum(not _CANCELLING < _company(result) < _CROWDING for result in voters) > len(
+        voters
+    )
 
 
 def _company(result: Result) -> float:

@@ -11,6 +11,7 @@ from bgpipe.model.noise import Noise
 _PATCH = {1: 17, 2: 5, 3: 3}  # the side of the means that are looked at, by the number of axes
 _BACKGROUND = 0.2  # the share of the data that makes their darkest level a background
 _STARRY = 8.0  # the skewness of the detail, which only scattered bright points reach
+ONE_SIDED = 0.01  # the most that one-signed data cross their baseline by, as a share of their peak
 _TAIL = 6.0  # standard deviations, which noise does not exceed
 
 
@@ -18,7 +19,7 @@ def dark_level(y: NDArray, psf: NDArray, noise: Noise, nonnegative: bool | str) 
     """Return the least that the data could be without noise, or None if they are signed.
 
     That is just under a background at the bottom of their range, such as the sky or a camera's
-    offset. Without one it is zero, if they stay above that.
+    offset. Without one it is zero, if they stay above that; or their least, if they nearly do.
     """
     if nonnegative is False or (nonnegative == "auto" and is_wavelet(psf)):
         return None
@@ -29,7 +30,7 @@ def dark_level(y: NDArray, psf: NDArray, noise: Noise, nonnegative: bool | str) 
     has_background = np.mean(means < lowest + 1.5 * reach) > _BACKGROUND
     if nonnegative is True or lowest > -reach:
         return max(lowest, 0.0) if has_background else 0.0
-    return lowest if has_background else None
+    return lowest if has_background or -lowest < ONE_SIDED * means.max() else None
 
 
 def sky(y: NDArray, psf: NDArray) -> NDArray | None:

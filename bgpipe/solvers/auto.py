@@ -16,6 +16,7 @@ from bgpipe.model.result import Result
 from bgpipe.solvers.constant import sharp_constant
 from bgpipe.solvers.monitor import Callback, Monitor
 from bgpipe.solvers.restoration import default as natural
+from bgpipe.solvers.sparse import overlap
 from bgpipe.solvers.sparse import weighing as sparse
 
 
@@ -98,7 +99,7 @@ def _sparse(
     else:
         result = sparse.restore(problem, max_iter, tol, monitor)
     result.psf, result.warnings = problem.psf, result.warnings + residual.psf_remarks(remark)
-    return result
+    return overlap.allowed_for(problem, result)
 
 
 def _pulse_error(problem: Problem) -> float:

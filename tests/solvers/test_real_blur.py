@@ -12,6 +12,7 @@ from bgpipe.model.optics import microscope_psf
 from bgpipe.priors.tunings import Stage
 from bgpipe.solvers.auto import auto
 from bgpipe.solvers.restoration import blur
+from bgpipe.solvers.sparse import overlap
 from bgpipe.solvers.sparse.sign import common_sign
 from bgpipe.studies.misspecified.experiment import simulate
 
@@ -351,3 +352,30 @@ def test_an_estimated_pulse_is_allowed_an_error_that_a_crowd_of_spikes_would_fit
     assert result.params["mismatch"] > 10
     assert result.params["var_e"] < 0.005**2
     assert result.params["p"] < bgpipe.deconvolve(y, result.psf, var_e=0.002**2).params["p"] / 2
+
+
+@pytest.mark.parametrize("told", [12, 20, 40])
+def test_peaks_of_their_own_widths_neither_split_nor_ring_under_too_wide_a_psf(rng, told):
+    t = np.arange(4000)
+    peaks = [(1500, 9, 6e4), (1800, 24, 5e4), (1890, 14, 7e4), (2100, 22, 2e4), (1600, 9, -400)]
+    x = sum(height * np.exp(-(((t - at) / width) ** 2) / 2) for at, width, height in peaks)
+    y = rng.normal(ndimage.gaussian_filter(x, 7), 2)
+    assert snr(x, bgpipe.deconvolve(y, bgpipe.gaussian_psf(told**2, 1)).x) > snr(x, y) - 0.5
+
+
+def test_bursts_are_not_drawn_as_a_few_large_spikes(rng, monkeypatch):
+    x = rng.poisson(0.6 * (np.arange(2000) % 200 < 35))
+    pulse = psfs.exponential(2, 20)
+    y = rng.normal(clean := ndimage.convolve(1.0 * x, pulse), 0.2 * clean.std())
+    result = bgpipe.deconvolve(y, pulse, basis="identity")
+    monkeypatch.setattr(overlap, "_CROWDED", np.inf)
+    assert snr(x, result.coef) > snr(x, bgpipe.deconvolve(y, pulse, basis="identity").coef) + 1
+    assert result.coef.min() == 0
+    assert result.coef.sum() == pytest.approx(x.sum(), rel=0.05)
+
+
+def test_overlapping_echoes_under_an_unknown_pulse_do_not_depend_on_the_noise(rng):
+    clean = ndimage.convolve(rng.standard_normal(800), ricker(0.08))
+    result = bgpipe.deconvolve(rng.normal([clean, clean], 0.1), "pulse", channel_axis=0)
+    assert "overlap" in result.warnings[0]
+    assert np.corrcoef(result.x)[0, 1] > 0.9

@@ -18,9 +18,10 @@ from bgpipe.solvers.restoration.restore import Restoration
 from bgpipe.solvers.restoration.risk import probes
 
 _SAMPLES = 2**16  # that a PSF is judged on
-_STEP = 2 ** (1 / 6)  # between the widths that are tried
+_STEP, _MOST_STEPS = 2 ** (1 / 6), 9  # between the widths that are tried, and from a start
 _CLEARLY = 1e-3  # the fall in cost, in nats a sample, for which a width is changed
 _SURELY = 6e-3  # and the whole fall for which a given PSF is changed
+_GROSSLY = 0.15  # a fall in the spectrum's cost that a misread noise seldom gives
 _CLEAR_MISMATCH = 3.0  # a factor on the noise's variance that exact PSFs seldom reach
 # Factors on the noise in each round of correcting a PSF. An oversmoothed scene cannot absorb the
 # PSF's error, which then shows in the misfit.
@@ -45,10 +46,13 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
 
     scaled = cache(lambda k: psfs.rescaled(psf, _STEP**k) if k else psf)
     spectral = cache(lambda k: _spectral_cost(whole, scaled(k)))
-    if spectral(-1) < spectral(0) + _CLEARLY:
+    # Under a PSF that is far too wide both costs are erratic, so small steps would not get out.
+    is_far = spectral(-_MOST_STEPS) < spectral(0) - _GROSSLY
+    if is_far or spectral(-1) < spectral(0) + _CLEARLY:
         risk = _risk_under(whole, basis)
         cost = cache(lambda k: spectral(k) + risk(scaled(k)))
-        steps = _descend(cost, (-1,))
+        start = min(range(-2 * _MOST_STEPS, 0, 3), key=spectral) if is_far else 0
+        steps = start + _descend(lambda k: cost(min(start + k, 0)), (-1, 1))
         if cost(steps) < cost(0) - _SURELY:
             narrowed = whole.with_psf(scaled(steps))
             return narrowed, f"is too wide for the data, so it was narrowed to {_STEP**steps:.0%}"
@@ -123,6 +127,6 @@ def _descend(cost: Callable[[int], float], ways: tuple[int, ...], least: float =
     """Step from 0 in one of these ways, for as long as each step lowers the cost by the `least`."""
     cost, place = cache(cost), 0
     for way in ways:
-        while abs(place) < 9 and cost(place + way) < cost(place) - least:
+        while abs(place) < _MOST_STEPS and cost(place + way) < cost(place) - least:
             place += way
     return place

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bgpipe.fitting.dark import ONE_SIDED
 from bgpipe.model.convolution import is_wavelet
 from bgpipe.model.problem import Problem
 
 _MINORITY = 0.2  # of the energy; with more pointing the other way, the spikes are signed
 _TAIL, _STRAYS = 5.0, 1e-4  # deviations beyond the baseline, and the share of samples allowed there
-_ONE_SIDED = 0.01  # the most that one-signed data cross the baseline by, as a share of their peak
 _STEPS = 150
 
 
@@ -25,7 +25,7 @@ def common_sign(problem: Problem, coef: NDArray, var_e: float) -> int:
         return 0
     # An inexact PSF rings bright sources with spikes of both signs, so the data come first.
     low, high = -problem.y.min(), problem.y.max()
-    if min(low, high) < _ONE_SIDED * max(low, high):
+    if min(low, high) < ONE_SIDED * max(low, high):
         return 1 if high > low else -1
     up = float(np.sum(coef.clip(0) ** 2) / np.sum(coef**2))
     if _MINORITY < up < 1 - _MINORITY:
