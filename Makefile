@@ -8,7 +8,7 @@ figures: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
 
 test: lint
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -4,7 +4,8 @@ import numpy as np
 
 
 def snr(truth, estimate):
-    return 20 * np.log10(np.linalg.norm(truth) / np.linalg.norm(truth - estimate))
+    error = np.linalg.norm(truth - estimate)
+    return 20 * np.log10(np.linalg.norm(truth) / error) if error else np.inf
 
 
 def spikes(rng, shape, p):

@@ -196,6 +196,13 @@ def test_an_interrupted_output_is_absent_and_an_old_one_is_kept(run, refusal, rn
         assert "--fill" in refusal("denoise", "a.npy", "-o", name, "--dtype", "uint16", *SMALL)
 
 
+def test_a_streamed_result_warns_if_its_type_cannot_hold_it(run, rng):
+    np.save("a.npy", rng.normal(volume((30, 80, 100)) - 1000, 10))
+    summary = run("denoise", "a.npy", "--axes", "ZYX", "-o", "b.tif", "--dtype", "uint8", *SMALL)
+    assert summary["tiles"] > 1
+    assert "Write floats" in summary["warnings"][-1]
+
+
 def test_a_store_is_never_written_over_other_data(refusal):
     Path("mine.zarr").mkdir()
     np.save("a.npy", PHOTO)

@@ -39,8 +39,9 @@ def prepared(bead: NDArray, limit: tuple[int, ...] | None = None) -> tuple[NDArr
 
     middle = np.array(light.shape) // 2
     reach = np.abs(np.argwhere(light) - middle).max(axis=0)
-    reach = np.minimum(reach, (np.array(limit) - 1) // 2) if limit else reach
-    light = np.pad(light, 1)[tuple(map(slice, middle + 1 - reach, middle + 2 + reach))]
+    sides = np.minimum(2 * reach + 1, limit) if limit else 2 * reach + 1
+    first = middle + 1 - sides // 2
+    light = np.pad(light, 1)[tuple(map(slice, first, first + sides))]
     if np.less(light.shape, shape).any():
         done.append(f"cropped to {'×'.join(map(str, light.shape))}")
     if abs(light.sum() - 1) > 1e-3:

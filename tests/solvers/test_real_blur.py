@@ -379,3 +379,15 @@ def test_overlapping_echoes_under_an_unknown_pulse_do_not_depend_on_the_noise(rn
     result = bgpipe.deconvolve(rng.normal([clean, clean], 0.1), "pulse", channel_axis=0)
     assert "overlap" in result.warnings[0]
     assert np.corrcoef(result.x)[0, 1] > 0.9
+
+
+def test_a_psf_that_fills_a_stack_of_even_depth_keeps_every_plane():
+    psf = psfs.gaussian([6, 1, 1])[16:32]
+    assert bgpipe.prepare_psf(psf, (16, 64, 64)).shape[0] == 16
+
+
+def test_peaks_under_too_wide_a_psf_come_back_as_single_spikes(rng):
+    x = np.zeros(2000)
+    x[100:1900:130] = rng.uniform(100, 1000, 14)
+    y = rng.normal(ndimage.convolve(x, bgpipe.gaussian_psf(25, 1)), 0.5)
+    assert snr(x, bgpipe.deconvolve(y, bgpipe.gaussian_psf(36, 1)).x) > 20

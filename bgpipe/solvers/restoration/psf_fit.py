@@ -39,7 +39,7 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     centre = middle_of(whole.y.shape, _SAMPLES, psf.shape)
     part = whole.part(centre)
     if (
-        not np.greater(part.shape, 2 * np.array(psf.shape) * np.greater(psf.shape, 1)).all()
+        not np.greater(part.shape, 1.5 * np.array(psf.shape) * np.greater(psf.shape, 1)).all()
         or whole.missing[centre].mean() > 0.5
     ):
         return whole, None

@@ -24,7 +24,9 @@ from bgpipe.solvers.monitor import Monitor
 from bgpipe.solvers.sparse import weighing
 
 _SAMPLES = 2**13  # that the PSF is fitted on
-_MAX_ITER = 200  # of each estimate of the spikes
+# Of each estimate of the spikes, by the number of axes. A trace's sampler needs longer rounds, and
+# without it a spike is smeared, which makes the PSF come out narrow.
+_MAX_ITER = {1: 400, 2: 200, 3: 200}
 _FIRST_LEVEL, _COOLING, _ROUNDS = 0.3, 0.5, 8
 _STARTS = 5  # of an unknown pulse, each from the data around a large peak
 _REACH = 2.5  # of an unknown pulse to either side, times its bandwidth
@@ -169,7 +171,8 @@ def _alternate(part: Problem, psf: NDArray, refit: Refit) -> tuple[float, NDArra
 
 def _spikes(part: Problem, psf: NDArray, level: float | None = None) -> Result:
     noise = "white" if level is None else Noise(level)
-    return weighing.restore(replace(part, psf=psf, noise=noise), _MAX_ITER, 1e-3, Monitor())
+    posed = replace(part, psf=psf, noise=noise)
+    return weighing.restore(posed, _MAX_ITER[psf.ndim], 1e-3, Monitor())
 
 
 def _cost(result: Result, psf: NDArray) -> float:
