@@ -188,7 +188,8 @@ def _draw_pictures(
 
 def _stretch(picture: NDArray, is_signed: bool) -> tuple[Normalize, str]:
     """Return a scale that is linear through the bulk of the values, and logarithmic beyond."""
-    values = picture[np.isfinite(picture)].astype(float)
+    fill = gaps.constant_fill(picture)
+    values = picture[np.isfinite(picture) & (True if fill is None else ~fill)].astype(float)
     low, dim, middle, bright, high = np.quantile(
         values if values.size else [0], [0.0005, 0.1, 0.5, 0.75, 0.9995]
     )

@@ -44,7 +44,7 @@ FORMATS = {
     ),
     ".npz": Format("npz", arrays.read_npz),
     ".csv": _table(","),
-    **dict.fromkeys((".tsv", ".txt"), _table("\t")),
+    **dict.fromkeys((".tsv", ".txt", ".dat", ".xy"), _table("\t")),
     **dict.fromkeys((".nc", ".nc4"), Format("netcdf", netcdf.read)),
     ".cfl": Format("cfl", bart.read_cfl, bart.write_cfl),
     ".mat": Format("mat", arrays.read_mat, arrays.write_mat),

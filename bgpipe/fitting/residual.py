@@ -43,7 +43,9 @@ def remarks(problem: Problem, result: Result) -> list[str]:
         )
     if not problem.is_denoising:
         return said
-    removed = np.mean((y - x) ** 2) / variance
+    # Shot noise is judged against each sample's own, or a few bright peaks would decide.
+    local = noise.variance_at(x) if noise.gain and not np.ndim(noise.variance) else variance
+    removed = np.mean((y - x) ** 2 / np.maximum(local, 1e-6 * variance))
     if x.var() < 0.02 * y.var():
         said.append(
             "Nothing stands out from the noise, so the result is nearly constant. "

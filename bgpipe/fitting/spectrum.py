@@ -13,6 +13,7 @@ from bgpipe.model.convolution import transfer_function
 from bgpipe.model.noise import Noise
 
 _MAX_STEPS, _MAX_MOVE, _TOLERANCE = 100, 3.0, 1e-8
+_QUIET = 0.3  # of the data's variance
 
 
 class Spectrum(NamedTuple):
@@ -136,6 +137,16 @@ def middle_of(shape: tuple[int, ...], samples: int, reach: tuple[int, ...]) -> t
         for n, k in zip(shape, reach, strict=True)
     )
     return tuple(slice((n - s) // 2, (n + s) // 2) for n, s in zip(shape, sides, strict=True))
+
+
+def busiest(y: NDArray, samples: int, reach: tuple[int, ...]) -> tuple[slice, ...]:
+    """Return where `middle` lies or, if that is far quieter than the data, their greatest peak."""
+    where = middle_of(y.shape, samples, reach)
+    if y[where].size == y.size or y[where].var() >= _QUIET * y.var():
+        return where
+    peak, sides = np.unravel_index(np.abs(y - y.mean()).argmax(), y.shape), np.array(y[where].shape)
+    start = np.clip(peak - sides // 2, 0, y.shape - sides)
+    return tuple(map(slice, start, start + sides))
 
 
 def trimmed(y: NDArray) -> NDArray:

@@ -391,3 +391,14 @@ def test_peaks_under_too_wide_a_psf_come_back_as_single_spikes(rng):
     x[100:1900:130] = rng.uniform(100, 1000, 14)
     y = rng.normal(ndimage.convolve(x, bgpipe.gaussian_psf(25, 1)), 0.5)
     assert snr(x, bgpipe.deconvolve(y, bgpipe.gaussian_psf(36, 1)).x) > 20
+
+
+def test_a_psf_is_read_where_the_signal_is_and_not_from_an_empty_middle(rng):
+    y = rng.normal(ndimage.convolve(np.pad(PHOTO[:90, :90], [(10, 420)] * 2), PSF), 1)
+    assert bgpipe.deconvolve(y, "gaussian", basis="stationary").psf.max() == pytest.approx(
+        PSF.max(), rel=0.4
+    )
+
+
+def test_no_blur_is_read_into_pure_noise(rng):
+    assert bgpipe.deconvolve(rng.normal(size=(96, 96)), "gaussian").psf.max() > 0.3

@@ -294,3 +294,9 @@ def test_shot_noise_is_found_beside_saturation(rng):
 def test_a_small_even_frame_of_few_photons_is_smoothed(rng, photons):
     result = bgpipe.denoise(rng.poisson(photons, (64, 64)))
     assert (result.x - photons).std() < 0.2 * photons**0.5
+
+
+def test_a_spectrum_with_one_huge_peak_earns_no_warning(rng):
+    t = np.arange(4096)
+    counts = rng.poisson(30 + 1e6 * np.exp(-(((t - 100) / 8) ** 2)) + 20 * np.sin(t / 200))
+    assert not bgpipe.denoise(counts).warnings

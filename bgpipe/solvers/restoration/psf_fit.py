@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.fitting import psf_error
-from bgpipe.fitting.spectrum import Periodogram, middle, middle_of
+from bgpipe.fitting.spectrum import Periodogram, busiest
 from bgpipe.model import psfs
 from bgpipe.model.convolution import peak_gain
 from bgpipe.model.noise import Noise
@@ -36,16 +36,16 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     """
     assert whole.problem.psf is not None
     psf: NDArray = whole.problem.psf
-    centre = middle_of(whole.y.shape, _SAMPLES, psf.shape)
-    part = whole.part(centre)
+    where = busiest(whole.y, _SAMPLES, psf.shape)
+    part = whole.part(where)
     if (
         not np.greater(part.shape, 1.5 * np.array(psf.shape) * np.greater(psf.shape, 1)).all()
-        or whole.missing[centre].mean() > 0.5
+        or whole.missing[where].mean() > 0.5
     ):
         return whole, None
 
     scaled = cache(lambda k: psfs.rescaled(psf, _STEP**k) if k else psf)
-    spectral = cache(lambda k: _spectral_cost(whole, scaled(k)))
+    spectral = cache(lambda k: _spectral_cost(whole, where, scaled(k)))
     # Under a PSF that is far too wide both costs are erratic, so small steps would not get out.
     is_far = spectral(-_MOST_STEPS) < spectral(0) - _GROSSLY
     if is_far or spectral(-1) < spectral(0) + _CLEARLY:
@@ -59,11 +59,11 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
 
     densest = whole.spectrum.var_e * float(np.max(whole.noise.density(part.shape)))
     spectrum = whole.spectrum._replace(var_e=densest)
-    whole.mismatch = psf_error.mismatch(whole.y[centre], whole.psf, spectrum)
+    whole.mismatch = psf_error.mismatch(whole.y[where], whole.psf, spectrum)
     if whole.mismatch < _CLEAR_MISMATCH or psf.size > _MOST_TAPS:
         return whole, None
     for caution in _CAUTION:
-        trial = Restoration(replace(part, psf=psf), whole.noise_in(centre, caution))
+        trial = Restoration(replace(part, psf=psf), whole.noise_in(where, caution))
         psf = psf_error.corrected(psf, trial.solved("stationary", 99, Monitor()).x, part.y)
     remark = "does not match the data, so it was corrected and less was sharpened"
     return whole.with_psf(psf), remark
@@ -78,15 +78,17 @@ def unknown_gaussian(problem: Problem, noise: Noise, basis: str) -> NDArray:
 
     whole = Restoration(replace(problem, psf=gaussian(0)), noise)
     most = int(np.log(min(widest.max(), 30)) / np.log(_STEP))
-    steps = np.full(
-        ndim, min(range(-6, max(most, -5), 2), key=lambda k: _spectral_cost(whole, gaussian(k)))
-    )
+    where = busiest(whole.y, _SAMPLES, whole.psf.shape)
+    costs = {k: _spectral_cost(whole, where, gaussian(k)) for k in range(-6, max(most, -5), 2)}
+    # Where the data cannot tell widths apart, the narrowest does least harm.
+    steps = np.full(ndim, min(k for k in costs if costs[k] < min(costs.values()) + _CLEARLY / 10))
     whole = whole.with_psf(gaussian(steps + 2))
+    where = busiest(whole.y, _SAMPLES, whole.psf.shape)
     risk = _risk_under(whole, basis)
 
     @cache
     def cost(*steps: int) -> float:
-        return _spectral_cost(whole, psf := gaussian(np.array(steps))) + risk(psf)
+        return _spectral_cost(whole, where, psf := gaussian(np.array(steps))) + risk(psf)
 
     def moved(start: NDArray, direction: NDArray, least: float) -> NDArray:
         count = _descend(lambda k: cost(*start + k * direction), (-1, 1), least)
@@ -115,9 +117,8 @@ def _risk_under(whole: Restoration, basis: str) -> Callable[[NDArray], float]:
     return cost
 
 
-def _spectral_cost(whole: Restoration, psf: NDArray) -> float:
-    y = middle(whole.y, _SAMPLES, whole.psf.shape)
-    level = whole.spectrum.var_e
+def _spectral_cost(whole: Restoration, where: tuple[slice, ...], psf: NDArray) -> float:
+    y, level = whole.y[where], whole.spectrum.var_e
     periodic = whole.is_periodic and y.size == whole.y.size
     periodogram = Periodogram(y, psf / peak_gain(psf), periodic, taper=0.5, noise=whole.noise)
     return periodogram.fit((level / 2, 2 * level)).cost

@@ -13,7 +13,7 @@ from scipy import fft, linalg, optimize
 
 from bgpipe.fitting import gaps
 from bgpipe.fitting.baseline import flattened
-from bgpipe.fitting.spectrum import middle_of
+from bgpipe.fitting.spectrum import busiest
 from bgpipe.fitting.spike_width import spectral_cost, width_factor
 from bgpipe.model import psfs
 from bgpipe.model.convolution import transfer_function
@@ -183,14 +183,8 @@ def _cost(result: Result, psf: NDArray) -> float:
 
 
 def _busiest(problem: Problem, reach: tuple[int, ...]) -> Problem:
-    """Return the problem of the data's middle or, if that is far quieter, around their peak."""
-    where = middle_of(problem.shape, _SAMPLES, reach)
-    y = gaps.filled(problem.y)
-    if y[where].var() < 0.3 * y.var():
-        peak = np.unravel_index(np.abs(y - y.mean()).argmax(), y.shape)
-        sides = np.array(y[where].shape)
-        start = np.clip(peak - sides // 2, 0, y.shape - sides)
-        where = tuple(map(slice, start, start + sides))
+    """Return the problem of the part that a PSF is fitted on."""
+    where = busiest(gaps.filled(problem.y), _SAMPLES, reach)
     return replace(
         problem, y=np.ascontiguousarray(problem.y[where]), basis="identity", boundary="unknown"
     )

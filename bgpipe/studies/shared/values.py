@@ -20,9 +20,7 @@ def data_files(pattern: str, info: ValidationInfo) -> list[str]:
 
         found = [file for file in found if Path(file).suffix.lower() in FORMATS]
         # Text beside pictures describes them.
-        found = [
-            f for f in found if Path(f).suffix.lower() not in (".txt", ".csv", ".tsv")
-        ] or found
+        found = [f for f in found if FORMATS[Path(f).suffix.lower()].name != "table"] or found
     if not found:
         raise ValueError(f"{pattern!r} holds no file that bgpipe reads")
     return found
