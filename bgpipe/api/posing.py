@@ -63,10 +63,11 @@ def restore(
     if isinstance(setting.psf, str):
         setting = _with_psf_estimated(data, setting, function)
     layout, results = setting.layout(data.shape), _each_channel(data, setting, method, options)
-    if setting.basis == "auto" and _has_image_model(function) and are_refuted(results):
+    psf = setting.psf if isinstance(setting.psf, np.ndarray) else None
+    if setting.basis == "auto" and _has_image_model(function) and are_refuted(results, psf):
         results = _each_channel(data, replace(setting, basis="image"), method, options)
     results = [result.reshaped(layout.slice_shape) for result in results]
-    if isinstance(psf := setting.psf, np.ndarray):
+    if psf is not None:
         for result in results:
             result.psf = (
                 psf if result.psf is None else _shaped_like(result.psf, psf, result.x.shape)

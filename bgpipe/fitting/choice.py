@@ -39,19 +39,28 @@ def choose_basis(channels: list[Problem]) -> str:
         return "identity" if 2 * sum(map(_prefers_spikes, voters)) > len(voters) else "image"
 
 
-def are_refuted(results: list[Result]) -> bool:
-    """Say whether most results belie the choice of spikes.
+def are_refuted(results: list[Result], psf: NDArray | None) -> bool:
+    """Say whether most results belie the choice of spikes behind the PSF that was given.
 
     Independent spikes seldom stand within a PSF's width of each other. Those that crowd are drawing
-    an extended source, and those that cancel are fitting noise or a wrong PSF. Echoes and decays
-    are not judged: they come in bursts, and no image prior suits them.
+    an extended source, those that cancel are fitting noise or a wrong PSF, and those that needed a
+    wider PSF are blobs. Echoes and decays are not judged, since no image prior suits them.
     """
-    psf, voters = results[0].psf, results[:: -(-len(results) // _VOTERS)]
-    if results[0].basis != "identity" or psf is None or psfs.is_pulse(psf):
+    used, voters = results[0].psf, results[:: -(-len(results) // _VOTERS)]
+    if results[0].basis != "identity" or psf is None or used is None or psfs.is_pulse(used):
         return False
-    return 2 * sum(not _CANCELLING < _company(result) < _CROWDING for result in voters) > len(
-        voters
-    )
+
+    def is_sound(result: Result) -> bool:
+        assert result.psf is not None
+        widening = (_area(result.psf) / _area(psf)) ** (1 / result.psf.ndim)
+        return widening < _BLOB and _CANCELLING < _company(result) < _CROWDING
+
+    return 2 * sum(map(is_sound, voters)) < len(voters)
+
+
+def _area(psf: NDArray) -> float:
+    """Return the number of samples that it spreads a point over."""
+    return float(np.abs(psf).sum() ** 2 / np.sum(psf**2))
 
 
 def _company(result: Result) -> float:

@@ -64,7 +64,7 @@ def auto(
     if problem.basis == "auto":
         chosen = replace(problem, y=y, basis=choose_basis([problem]))
         result = auto(chosen, max_iter=max_iter, tol=tol, callback=callback)
-        if not are_refuted([result]):
+        if not are_refuted([result], problem.psf):
             return result
         problem = replace(problem, basis="image")
     noise, count = None, 0

@@ -63,7 +63,7 @@ def measured(rng, clean):
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(29, marks=AMBIGUOUS), *range(29), *range(30, 42), 3064]
+    "seed", [pytest.param(29, marks=AMBIGUOUS), *range(29), *range(30, 42), 1058, 1079, 3064]
 )
 def test_the_default_is_never_half_a_decibel_worse_than_its_input(seed):
     rng = np.random.default_rng(seed)

@@ -26,8 +26,8 @@ class Definition(Template):
             "misspecified": {
                 "call": f"{__package__}.figures:against_error",
                 "caption": "Output SNR against the error in the PSF's width. IHT and FISTA have "
-                "their λ chosen on the truth, for each run, and are told that stars are spikes. Auto "
-                "is not: stars that are wider than the PSF are the same data as blobs, and it "
+                "their λ chosen on the truth, for each run, and are told that stars are spikes. "
+                "Auto is not: stars that are wider than the PSF are the same data as blobs, and it "
                 "takes them for blobs.",
             },
         },
