@@ -75,7 +75,7 @@ JOBS = {
         300,
         {
             "solvers.restoration.restore": "_LEAST_DENSITY _RIM_PRECISION",
-            "solvers.restoration.psf_fit": "_CLEARLY _SURELY _CLEAR_MISMATCH",
+            "solvers.restoration.psf_fit": "_CLEARLY _SURELY _GROSSLY _CLEAR_MISMATCH",
             "solvers.restoration.bright": "_SIGNIFICANT _BRIGHT",
             "fitting.outliers": "_SIGNIFICANT _LONELY _ALLOWANCE",
             "fitting.dark": "_BACKGROUND _STARRY _TAIL",

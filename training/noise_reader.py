@@ -28,6 +28,7 @@ from training.measurements import measurement
 
 _GROUPS = 5  # of blocks, by how much of the signal they hold
 _WIDTH, _BATCH, _EPOCHS = 128, 256, 30
+_NETWORKS = 3  # each errs in its own way on data unlike the examples
 _COLOURED = 1.3  # the ratio of densities from which filtered noise is not white
 _ABSURD = 25  # the logarithm of a ratio of densities
 _pictures = cache(photographs.load)
@@ -94,8 +95,9 @@ def loss_of(output: Tensor, truth: Example) -> Tensor:
     return (filtered + harm).mean() + misread.mean() + 2 * surprise
 
 
-def trained(examples: list[Example]) -> list[NDArray]:
+def trained(examples: list[Example], seed: int) -> list[NDArray]:
     """Return each layer's weights, with its biases as a last row."""
+    torch.manual_seed(seed)
     data = [torch.tensor(np.array(field, "f4")) for field in zip(*examples, strict=True)]
     sizes = data[0].shape[1], _WIDTH, _WIDTH, _WIDTH, KNOTS.size + 1
     layers = [nn.Linear(*sizes[k : k + 2]) for k in range(len(sizes) - 1)]
@@ -124,8 +126,8 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         drawn = pool.map(partial(example, options.pictures), range(options.examples), chunksize=100)
         examples = [one for one in drawn if one]
-    torch.manual_seed(0)
-    np.savez(options.output, *trained(examples))
+    networks = [trained(examples, seed) for seed in range(_NETWORKS)]
+    np.savez(options.output, *map(np.array, zip(*networks, strict=True)))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 The quietest blocks hold the noise and a little of the signal. Noise is as strong in one quiet block
 as in the next, Gaussian and alike in every direction, and a signal seldom is. No one such trait
-decides it, so a small network weighs them. ``training.noise_reader`` fits it to simulations.
+decides it, so small networks weigh them. ``training.noise_reader`` fits them to simulations.
 """
 
 from functools import cache, cached_property
@@ -16,7 +16,7 @@ from bgpipe.fitting.blocks import Blocks, chequerboard, gains, radii
 from bgpipe.model.noise import Noise
 
 # The name holds the start of the file's SHA-256, so that new weights make stored results stale.
-WEIGHTS = Path(__file__).with_name("noise-bb2b442e.npz")
+WEIGHTS = Path(__file__).with_name("noise-618da463.npz")
 # Cycles a sample, at which spectra are described and the noise's is read.
 KNOTS = np.array([2, 5, 11, 24, 45, 72, 110, 165, 230, 290, 370, 450, 550, 650]) / 1000
 MOST_RATIO = 9  # the logarithm of the noise's density over that of the quiet blocks
@@ -85,11 +85,11 @@ class QuietSpectrum:
         return np.exp(at_knots(self._groups[-1:], self.shape)[0])
 
     def read(self, psf: NDArray | None, others: list[float]) -> Reading:
-        """Return what the network makes of the `traits`."""
-        values, layers = self.traits(psf, others), _layers()
+        """Return what the networks make of the `traits`, on average."""
+        values, layers = self.traits(psf, others)[None], _layers()
         for weights in layers[:-1]:
-            values = np.maximum(values @ weights[:-1] + weights[-1], 0)
-        *ratios, odds = values @ layers[-1][:-1] + layers[-1][-1]
+            values = np.maximum(values @ weights[:, :-1] + weights[:, -1:], 0)
+        *ratios, odds = np.mean(values @ layers[-1][:, :-1] + layers[-1][:, -1:], axis=(0, 1))
         return Reading(self.measured * np.exp(np.minimum(ratios, MOST_RATIO)), float(odds))
 
     def traits(self, psf: NDArray | None, others: list[float]) -> NDArray:
@@ -221,6 +221,6 @@ def ring_shares(shape: tuple[int, ...]) -> NDArray:
 
 @cache
 def _layers() -> list[NDArray]:
-    """Return each layer's weights, with its biases as a last row."""
+    """Return each layer's weights in each network, with its biases as a last row."""
     with np.load(WEIGHTS) as file:
         return [weights.astype(float) for weights in file.values()]

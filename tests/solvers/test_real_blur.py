@@ -375,10 +375,11 @@ def test_bursts_are_not_drawn_as_a_few_large_spikes(rng, monkeypatch):
 
 
 def test_overlapping_echoes_under_an_unknown_pulse_do_not_depend_on_the_noise(rng):
-    clean = ndimage.convolve(rng.standard_normal(800), ricker(0.08))
-    result = bgpipe.deconvolve(rng.normal([clean, clean], 0.1), "pulse", channel_axis=0)
+    fading = np.exp(-np.arange(800) / 200)  # as a seismic trace does
+    clean = ndimage.convolve(fading * rng.standard_t(4, 800), ricker(0.08))
+    result = bgpipe.deconvolve(rng.normal([clean, clean], 0.03), "pulse", channel_axis=0)
     assert "overlap" in result.warnings[0]
-    assert np.corrcoef(result.x)[0, 1] > 0.9
+    assert np.corrcoef(result.x)[0, 1] > 0.95
 
 
 def test_a_psf_that_fills_a_stack_of_even_depth_keeps_every_plane():

@@ -16,7 +16,7 @@ from bgpipe.model.convolution import is_wavelet
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 
-_CROWDED = 2.0  # the `_crowd` at which a spike has a second one that it cannot be told from
+_CROWDED = 2.0  # at which a spike has a second one that it cannot be told from
 _GUESSED = 0.3  # the misfit of a pulse that was read from overlapping echoes, over the signal
 _STEPS = 200
 
@@ -30,16 +30,17 @@ def allowed_for(problem: Problem, result: Result) -> Result:
     psf, coef, std = problem.psf, result.coef, result.std
     if psf is None or problem.basis != "identity" or psf.ndim > 1 or not psfs.is_pulse(psf):
         return result
-    assert coef is not None and std is not None and result.inclusion is not None
+    assert coef is not None and std is not None
     is_positive, is_guessed = coef.min() >= 0, problem.is_psf_fitted and is_wavelet(psf)
-    if not (is_positive or is_guessed) or _crowd(result.inclusion, psf) < _CROWDED:
+    is_undecided = is_guessed and result.converged is False
+    if not (is_undecided or ((is_positive or is_guessed) and is_crowded(result, psf))):
         return result
 
     length = np.sqrt(np.cov(np.arange(psf.size), aweights=psf**2, ddof=0))
     spread = ndimage.gaussian_filter(coef**2 + std**2, length)
     data = problem.operator.matvec(problem.coefficients(coef))
     noise = result.params["var_e"] * result.params.get("mismatch", 1)
-    if is_positive:
+    if not is_guessed:
         change = (_most_probable(problem, data, noise, spread, 0) - coef) / 2
     else:
         noise = noise + _GUESSED**2 * ndimage.gaussian_filter(data**2, length)
@@ -53,11 +54,13 @@ def allowed_for(problem: Problem, result: Result) -> Result:
     return replace(result, x=result.x + change, coef=coef + change, std=std, coef_std=std)
 
 
-def _crowd(inclusion: NDArray, psf: NDArray) -> float:
-    """Return the median of ``Σⱼ φⱼ·cos²(hᵢ, hⱼ)/φᵢ`` over the likely spikes i; a lone one has 1."""
+def is_crowded(result: Result, psf: NDArray) -> bool:
+    """Judge the median of ``Σⱼ φⱼ·cos²(hᵢ, hⱼ)/φᵢ`` over the likely spikes i; a lone one has 1."""
+    inclusion = result.inclusion
+    assert inclusion is not None
     likeness = (np.correlate(psf, psf, "full") / (psf @ psf)) ** 2
     crowds, likely = ndimage.convolve1d(inclusion, likeness, mode="constant"), inclusion > 0.5
-    return float(np.median(crowds[likely] / inclusion[likely])) if likely.any() else 1.0
+    return bool(likely.any() and np.median(crowds[likely] / inclusion[likely]) >= _CROWDED)
 
 
 def _most_probable(

@@ -16,12 +16,12 @@ from bgpipe.fitting.baseline import flattened
 from bgpipe.fitting.spectrum import busiest
 from bgpipe.fitting.spike_width import spectral_cost, width_factor
 from bgpipe.model import psfs
-from bgpipe.model.convolution import transfer_function
+from bgpipe.model.convolution import is_wavelet, transfer_function
 from bgpipe.model.noise import Noise
 from bgpipe.model.problem import Problem
 from bgpipe.model.result import Result
 from bgpipe.solvers.monitor import Monitor
-from bgpipe.solvers.sparse import weighing
+from bgpipe.solvers.sparse import overlap, weighing
 
 _SAMPLES = 2**13  # that the PSF is fitted on
 # Of each estimate of the spikes, by the number of axes. A trace's sampler needs longer rounds, and
@@ -45,6 +45,11 @@ def checked(problem: Problem) -> tuple[Problem, str | None]:
     cost, mended = _alternate(part, family.psf, family.refit)
     factor = float(family.parameters[0])
     if abs(factor - 1) < 0.01 or cost >= _cost(_spikes(part, psf), psf):
+        return problem, None
+    is_decay = psfs.is_pulse(psf) and not is_wavelet(psf)
+    if is_decay and overlap.is_crowded(
+        _spikes(part, mended), mended
+    ):  # bursts look like a wide one
         return problem, None
     return replace(
         problem, psf=mended
