@@ -4,7 +4,8 @@
 
 It minimises the mean log squared error over random crops, blurs and noise levels by Gauss-Newton.
 PICTURES is a folder of photographs, in place of scikit-image's. The network has seen those, so its
-schedules need others. None of these pictures or signals is used to report accuracy.
+schedule for SENSE needs others; that for deblurring is trained with it. None of these pictures or
+signals is used to report accuracy.
 """
 
 import sys

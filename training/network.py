@@ -72,11 +72,18 @@ class Network(nn.Module):
         for row, (low, high) in zip(pool, pairwise(_OCTAVES), strict=True):
             row[low:high] = 1 / (high - low)
         self.pool = nn.Buffer(pool)
-        self.hints = nn.Sequential(nn.Linear(len(pool) ** 2, _HINTS), nn.Tanh())
+        self.hints = nn.Sequential(nn.Linear(2 * len(pool) ** 2, _HINTS), nn.Tanh())
+        self.progress = nn.Linear(1, _HINTS, bias=False)
 
-    def forward(self, y: Tensor, variance: Tensor, floor: Tensor, density: Tensor) -> Tensor:
-        """Return the noise in planes whose sides are multiples of 16."""
+    def forward(
+        self, y: Tensor, variance: Tensor, floor: Tensor, density: Tensor, progress: Tensor
+    ) -> Tensor:
+        """Return the noise in planes whose sides are multiples of 16.
+
+        `density` is as from `knots_of`, and `progress` is the share of a loop that is done.
+        """
         hints = self.hints((self.pool @ density @ self.pool.T + 1e-4).log().flatten(1) / 3)
+        hints = hints + self.progress(progress)
         inputs, deviations = [], []
         for level in self.levels:
             seen, ratio, deviation = level.features(y, variance, floor, hints)  # type: ignore[operator]
@@ -114,11 +121,17 @@ class Shipped(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, y: Tensor, variance: Tensor, floor: Tensor, density: Tensor) -> Tensor:
+    def forward(self, y: Tensor, *told: Tensor) -> Tensor:
         """Return the noise."""
-        noise = self.network(y, variance, floor, density)
+        noise = self.network(y, *told)
         regional = functional.pad(functional.avg_pool2d(noise, 16), (1,) * 4, "replicate")
         return noise - _doubled(functional.avg_pool2d(regional, 3, 1), 16)
+
+
+def knots_of(density: Tensor) -> Tensor:
+    """Return a square plane's density at the knots, for rows' frequencies of either sign."""
+    knots = torch.linspace(0, density.shape[2] // 2, KNOTS, device=density.device).round().long()
+    return torch.cat([density[:, :, knots], density[:, :, -knots]], 1)[..., knots]
 
 
 def _doubled(planes: Tensor, factor: int = 2) -> Tensor:

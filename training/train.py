@@ -1,12 +1,15 @@
 """Train the image prior: python -m training.train PICTURES OUTPUT.
 
-It uses a CUDA device if there is one, and resumes from the checkpoint in OUTPUT.
+A network learns to denoise, and a copy of it then learns within the deblurring loop. It uses a CUDA
+device if there is one, and resumes from the checkpoints in OUTPUT.
 """
 
 import argparse
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from copy import deepcopy
 from functools import cache, partial
+from math import ceil
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -14,16 +17,19 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
 from training import photographs
+from training.deblurring import Loop, blurred, psf
 from training.export import export
-from training.network import Network
-from training.noises import measured
+from training.network import Network, knots_of
+from training.noises import Draws, measured
 from training.optimiser import Optimiser
 from training.scenes import hard_scene, photographic_scene, scene
 
-_WARM_UP, _CHUNK = 200, 250
+_WARM_UP, _CHUNK, _SCENES = 200, 250, 20000
+_SHARPENED = 0.13  # the share of the denoised scenes whose noise is as deblurring leaves it
+_SIDE = 96  # of the scenes that are deblurred
 _pictures = cache(photographs.load)
 
 
@@ -33,38 +39,50 @@ class Cycle(NamedTuple):
     draw: Callable[..., NDArray]
     rate: float
     good_enough: float  # an error, over the noise's variance, lest flat fields outweigh the rest
+    steps: int
+    batch: int
 
 
-CYCLES = (
-    Cycle(scene, 0.01, 0.003),
-    Cycle(hard_scene, 0.005, 0.08),
-    Cycle(photographic_scene, 0.004, 0.08),
+DENOISING = (
+    Cycle(scene, 0.01, 0.003, 44000, 8),
+    Cycle(hard_scene, 0.005, 0.08, 26000, 8),
+    Cycle(photographic_scene, 0.004, 0.08, 33000, 8),
 )
+DEBLURRING = Cycle(photographic_scene, 0.002, 0.08, 4500, 3)
 
 
-def draw_scenes(cycle: Cycle, folder: Path, count: int, seed: int) -> Tensor:
-    """Return clean scenes, the same ones on any number of cores."""
+def draw(cycle: Cycle, folder: Path, count: int, seed: int) -> list[Tensor]:
+    """Return clean scenes and PSFs, the same ones on any number of cores."""
     _pictures(folder)  # before the workers fork, so that they share them
     with ProcessPoolExecutor() as pool:
         chunks = list(pool.map(partial(_chunk, cycle, folder, seed), range(-(-count // _CHUNK))))
-    return torch.from_numpy(np.concatenate(chunks))[:, None]
+    return [torch.from_numpy(np.concatenate(each))[:, None] for each in zip(*chunks, strict=True)]
 
 
-def _chunk(cycle: Cycle, folder: Path, seed: int, index: int) -> NDArray:
+def _chunk(cycle: Cycle, folder: Path, seed: int, index: int) -> tuple[NDArray, NDArray]:
     rng = np.random.default_rng([seed, index])
-    return np.array([cycle.draw(rng, _pictures(folder)) for _ in range(_CHUNK)])
+    scenes = [cycle.draw(rng, _pictures(folder)) for _ in range(_CHUNK)]
+    return np.array(scenes), np.array([psf(rng) for _ in scenes])
 
 
-def loss_on(network: Network, x: Tensor, good_enough: float) -> Tensor:
-    """Return the mean over scenes of the squared error in dB, relative to the noise."""
-    y, *told = measured(x - x.mean((2, 3), keepdim=True))
-    error = y - network(y, *told) - (x - x.mean((2, 3), keepdim=True))
-    return 10 * torch.log10(error.square().mean((1, 2, 3)) + good_enough).mean()
+def denoising_error(network: Network, scenes: Tensor, size: int) -> Tensor:
+    """Return the error on a random batch."""
+    x = _batch(scenes, size)
+    y, variance, floor, density = measured(x, _SHARPENED)
+    return y - network(y, variance, floor, knots_of(density), x.new_zeros(size, 1)) - x
+
+
+def deblurring_error(loop: Loop, scenes: Tensor, psfs: Tensor, size: int) -> Tensor:
+    """Return the error on a random batch, which is less noisy than one that is only denoised."""
+    x = _batch(scenes[..., :_SIDE, :_SIDE], size)
+    x = x * Draws(x).between(1, 14)
+    return loop(*blurred(x, psfs[torch.randint(len(psfs), (size,), device=x.device)])) - x
 
 
 def _batch(scenes: Tensor, size: int) -> Tensor:
-    """Draw scenes, flipped at random and a little brighter or fainter."""
+    """Draw scenes of mean 0, flipped at random and a little brighter or fainter."""
     x = scenes[torch.randint(len(scenes), (size,), device=scenes.device)]
+    x = x - x.mean((2, 3), keepdim=True)
     draws = torch.rand(4, size, 1, 1, 1, device=x.device)
     x = torch.where(draws[0] < 0.5, x, x.flip(2))
     x = torch.where(draws[1] < 0.5, x, x.flip(3))
@@ -88,26 +106,29 @@ def _replayable(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
 
 
 def train(
-    network: Network, cycle: Cycle, scenes: Tensor, steps: int, batch: int, checkpoint: Path
+    network: nn.Module, error: Callable[[int], Tensor], cycle: Cycle, checkpoint: Path
 ) -> None:
-    """Fit the network, at a rate that falls linearly to zero."""
-    first = 0
+    """Lower the mean over scenes of the squared error in dB, at a rate that falls to zero."""
+    first, steps, device = 0, cycle.steps, next(network.parameters()).device
     if checkpoint.exists():
-        first, weights = torch.load(checkpoint, map_location=scenes.device)
+        first, weights = torch.load(checkpoint, map_location=device)
         network.load_state_dict(weights)
         torch.manual_seed(torch.initial_seed() + first)
     optimiser = Optimiser(network)
 
     def step() -> Tensor:
         network.zero_grad()
-        loss = loss_on(network, _batch(scenes, batch), cycle.good_enough)
+        squares = error(cycle.batch).square().mean((1, 2, 3))
+        loss = 10 * torch.log10(squares + cycle.good_enough).mean()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 10.0)
+        nn.utils.clip_grad_norm_(network.parameters(), 10.0)
+        for weight in network.parameters():  # one overflow must not end the run
+            weight.grad.nan_to_num_(0, 0, 0)
         optimiser.step()
         return loss.detach()
 
-    run, started = _replayable(step) if scenes.is_cuda else step, monotonic()
-    total, interval = torch.zeros((), device=scenes.device), max(steps // 20, 1)
+    run, started = _replayable(step) if device.type == "cuda" else step, monotonic()
+    total, interval = torch.zeros((), device=device), max(steps // 20, 1)
     for done in range(first + 1, steps + 1):
         optimiser.rate.fill_(cycle.rate * min((done - first) / _WARM_UP, 1 - (done - 1) / steps))
         total += run()
@@ -119,13 +140,12 @@ def train(
 
 
 def main() -> None:
-    """Draw the scenes, train, and write ``learned.onnx``."""
+    """Draw the scenes, train, and write ``denoise.onnx`` and ``deblur.onnx``."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", type=Path, help="a folder of JPEG files")
-    parser.add_argument("output", type=Path, help="a folder for the checkpoint and the network")
-    parser.add_argument("--steps", type=int, nargs=3, default=[44000, 26000, 33000])
-    for name, default in {"batch": 8, "scenes": 20000, "seed": 0}.items():
-        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("output", type=Path, help="a folder for the checkpoints and the networks")
+    parser.add_argument("--effort", type=float, default=1, help="a factor on steps and scenes")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
 
@@ -134,10 +154,22 @@ def main() -> None:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # the first filters must see noise beside a bright star
     network = Network().to(device)
-    for k, (cycle, steps) in enumerate(zip(CYCLES, options.steps, strict=True)):
-        scenes = draw_scenes(cycle, options.pictures, options.scenes, options.seed + k).to(device)
-        train(network, cycle, scenes, steps, options.batch, options.output / f"cycle{k}.pt")
-    export(network.cpu(), options.output / "learned.onnx")
+
+    for k, usual in enumerate((*DENOISING, DEBLURRING)):
+        cycle = usual._replace(steps=ceil(options.effort * usual.steps))
+        count = min(cycle.steps * cycle.batch, ceil(options.effort * _SCENES))
+        scenes, psfs = (
+            v.to(device) for v in draw(cycle, options.pictures, count, options.seed + k)
+        )
+        checkpoint = options.output / f"cycle{k}.pt"
+        if usual is not DEBLURRING:
+            train(network, partial(denoising_error, network, scenes), cycle, checkpoint)
+            continue
+        export(deepcopy(network).cpu(), options.output / "denoise.onnx")
+        loop = Loop(network).to(device).eval()  # which keeps it to full precision
+        train(loop, partial(deblurring_error, loop, scenes, psfs), cycle, checkpoint)
+        export(network.cpu(), options.output / "deblur.onnx")
+        print(f"memory {loop.memory.item():.3g}, first and last stages {loop.ends.exp().tolist()}")
 
 
 if __name__ == "__main__":

@@ -38,14 +38,14 @@ class WaveletPrior:
 class LearnedPrior:
     """The network, for planes. Each call turns the plane a quarter further."""
 
-    def __init__(self, spread: Spread = EVENLY) -> None:
-        self.spread, self.calls = spread, 0
+    def __init__(self, spread: Spread = EVENLY, job: str = "denoise") -> None:
+        self.spread, self.job, self.calls = spread, job, 0
         self.facts: dict[str, float] = {}
 
     def __call__(self, signal: NDArray, density: NDArray | float) -> NDArray:
         """Return the estimate."""
         self.calls += 1
-        return learned.denoised(signal, density, self.spread, self.calls - 1)
+        return learned.denoised(signal, density, self.spread, self.calls - 1, self.job)
 
 
 class Above:

@@ -14,6 +14,7 @@ from bgpipe.solvers.restoration import default, psf_fit
 from bgpipe.solvers.sparse import psf_fit as spike_psf_fit
 
 _FEWEST = 32  # samples along each axis that is blurred
+_CAUTION = 0.94  # the network's estimate is about this much too wide, which would ring
 
 
 def estimate(problem: Problem, family: str) -> tuple[NDArray, str]:
@@ -37,4 +38,6 @@ def estimate(problem: Problem, family: str) -> tuple[NDArray, str]:
     psf = psf_fit.unknown_gaussian(clean, noise_of(clean), default.best_prior(problem))
     if problem.basis == "auto" and choose_basis([replace(problem, psf=psf)]) == "identity":
         return spike_psf_fit.unknown(problem, family), "identity"
+    if default.best_prior(problem) == "learned":
+        psf = psfs.rescaled(psf, _CAUTION)
     return psf, "image" if problem.basis == "auto" else problem.basis

@@ -2,6 +2,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,9 +26,10 @@ def python(code, **environment):
 
 
 def test_the_weights_are_small_and_named_by_their_hash():
-    contents = learned.WEIGHTS.read_bytes()
-    assert len(contents) <= 2e6
-    assert learned.WEIGHTS.stem.endswith(hashlib.sha256(contents).hexdigest()[:8])
+    files = {path.name: path.read_bytes() for path in Path(learned.__file__).parent.glob("*.onnx")}
+    assert sum(map(len, files.values())) <= 2e6
+    assert set(files) == set(learned.WEIGHTS.values())
+    assert all(hashlib.sha256(contents).hexdigest()[:8] in name for name, contents in files.items())
 
 
 def test_it_needs_no_pytorch_reports_to_nobody_and_ignores_the_threads(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bgpipe.fitting import psf_error
+from bgpipe.fitting.noise import first_guess
 from bgpipe.fitting.spectrum import Periodogram, busiest
 from bgpipe.model import psfs
 from bgpipe.model.convolution import peak_gain
@@ -60,6 +61,9 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     densest = whole.spectrum.var_e * float(np.max(whole.noise.density(part.shape)))
     spectrum = whole.spectrum._replace(var_e=densest)
     whole.mismatch = psf_error.mismatch(whole.y[where], whole.psf, spectrum)
+    if whole.noise.spectrum is not None and whole.mismatch**2 > _CLEAR_MISMATCH:
+        # The PSF's error follows the scene, so most of it was read as correlated noise.
+        return checked(Restoration(whole.problem, first_guess(whole.problem.y)[0]), basis)
     if whole.mismatch < _CLEAR_MISMATCH or psf.size > _MOST_TAPS:
         return whole, None
     for caution in _CAUTION:

@@ -196,7 +196,7 @@ class Restoration:
         seen = 1 - np.count_nonzero(self.missing) / self.y.size
         spread = Spread(local if local is None else extend(local, grid), self.floor, seen)
         if basis == "learned" and self.y.any():  # a constant must come back exactly
-            return LearnedPrior(spread)
+            return LearnedPrior(spread, job)
         wavelets = WAVELETS[len(grid), job]
         taps = wavelets.taps + _DEEPER * (len(grid) == 1 and self.noise.spectrum is not None)
         depth = max(1, max(self.y.shape).bit_length() - 2)
