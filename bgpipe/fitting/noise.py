@@ -25,6 +25,7 @@ _GAUSSIAN, _CROWDED = 4.5, 9.0  # the kurtosis up to which blocks are noise, and
 _STRIPED = 10  # the most that noise along scan lines may exceed the network's reading
 _BARE = 0.7  # the share of the quiet blocks' density from which noise is plain to see
 _LEAST_ODDS = 0.5  # the log-odds from which noise is taken to be correlated
+_TRACE_ODDS = 4.0  # the same in a trace, where no direction tells texture from noise
 _OVERSTATED = 1.5  # the ratio by which the first guess must exceed the network's reading to yield
 _CLEARLY = 2  # the ratio from which two readings of one variance disagree
 
@@ -52,7 +53,7 @@ def fit_noise(y: NDArray, psf: NDArray | None = None, white: bool = False) -> No
         density = np.maximum(density, level)
     elif psf is None:  # noise that the signal hides everywhere is a guess, so keep the data
         density *= min(np.max(density / quiet.measured) / _BARE, 1) ** 2
-    if odds > _LEAST_ODDS:
+    if odds > (_LEAST_ODDS if y.ndim > 1 else _TRACE_ODDS):
         return _filtered(guess, quiet.spectrum(density))
     # Where the signal reaches the highest frequencies everywhere, they overstate the noise. Shot
     # noise is exempt, since it was read only in blocks that look like noise.

@@ -101,3 +101,8 @@ def test_a_photomultipliers_noise_is_found_where_it_saturates_too(rng):
     y = np.minimum(y, np.quantile(y, 0.998))
     best = max(snr(x, ndimage.gaussian_filter(y, width)) for width in (1, 1.5, 2, 3, 4))
     assert snr(x, bgpipe.denoise(y).x) > best - 0.3
+
+
+def test_white_noise_on_short_rough_traces_is_seldom_taken_for_correlated(rng):
+    rows = pywt.data.ascent().reshape(-1, 1024)[::8] * 1.0
+    assert sum(fit_noise(rng.normal(row, 15)).spectrum is not None for row in rows) <= 2
