@@ -46,8 +46,8 @@ def are_refuted(results: list[Result], psf: NDArray | None) -> bool:
     an extended source, those that cancel are fitting noise or a wrong PSF, and those that needed a
     wider PSF are blobs. Echoes and decays are not judged, since no image prior suits them.
     """
-    used, voters = results[0].psf, results[:: -(-len(results) // _VOTERS)]
-    if results[0].basis != "identity" or psf is None or used is None or psfs.is_pulse(used):
+    voters = results[:: -(-len(results) // _VOTERS)]
+    if results[0].basis != "identity" or psf is None or psfs.is_pulse(psf.squeeze()):
         return False
 
     def is_sound(result: Result) -> bool:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import pywt.data
@@ -6,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import fft, linalg, ndimage, special
 
 import bgpipe
-from bgpipe.fitting.choice import choose_basis
+from bgpipe.fitting.choice import are_refuted, choose_basis
 from bgpipe.model import psfs
 from bgpipe.model.optics import microscope_psf
 from bgpipe.priors.tunings import Stage
@@ -403,3 +405,10 @@ def test_a_psf_is_read_where_the_signal_is_and_not_from_an_empty_middle(rng):
 
 def test_no_blur_is_read_into_pure_noise(rng):
     assert bgpipe.deconvolve(rng.normal(size=(96, 96)), "gaussian").psf.max() > 0.3
+
+
+def test_only_a_lens_that_had_to_be_widened_refutes_spikes(rng):
+    _, y, pulse = transients(rng)
+    result = bgpipe.deconvolve(y, pulse, basis="identity", var_e=0.08**2)
+    for given, expected in ((pulse, False), (bgpipe.gaussian_psf(4, 1), True)):
+        assert are_refuted([replace(result, psf=psfs.rescaled(given, 1.2))], given) == expected

@@ -23,6 +23,7 @@ _STEP, _MOST_STEPS = 2 ** (1 / 6), 9  # between the widths that are tried, and f
 _CLEARLY = 1e-3  # the fall in cost, in nats a sample, for which a width is changed
 _SURELY = 6e-3  # and the whole fall for which a given PSF is changed
 _GROSSLY = 0.15  # a fall in the spectrum's cost that a misread noise seldom gives
+_UNFIT = 2.0  # half of Stein's risk, which is ½ for a perfect restoration
 _CLEAR_MISMATCH = 3.0  # a factor on the noise's variance that exact PSFs seldom reach
 # Factors on the noise in each round of correcting a PSF. An oversmoothed scene cannot absorb the
 # PSF's error, which then shows in the misfit.
@@ -48,10 +49,12 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     scaled = cache(lambda k: psfs.rescaled(psf, _STEP**k) if k else psf)
     spectral = cache(lambda k: _spectral_cost(whole, where, scaled(k)))
     # Under a PSF that is far too wide both costs are erratic, so small steps would not get out.
-    is_far = spectral(-_MOST_STEPS) < spectral(0) - _GROSSLY
+    is_far = min(spectral(-_MOST_STEPS), spectral(-2 * _MOST_STEPS)) < spectral(0) - _GROSSLY
     if is_far or spectral(-1) < spectral(0) + _CLEARLY:
         risk = _risk_under(whole, basis)
         cost = cache(lambda k: spectral(k) + risk(scaled(k)))
+        # A drawing's spectrum can mislead, so the restoration must fail to fit the data too.
+        is_far = is_far and max(cost(k) - spectral(k) for k in (0, -1)) > _UNFIT
         start = min(range(-2 * _MOST_STEPS, 0, 3), key=spectral) if is_far else 0
         steps = start + _descend(lambda k: cost(min(start + k, 0)), (-1, 1))
         if cost(steps) < cost(0) - _SURELY:
