@@ -57,7 +57,7 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
         is_far = is_far and max(cost(k) - spectral(k) for k in (0, -1)) > _UNFIT
         start = min(range(-2 * _MOST_STEPS, 0, 3), key=spectral) if is_far else 0
         steps = start + _descend(lambda k: cost(min(start + k, 0)), (-1, 1))
-        if cost(steps) < cost(0) - _SURELY:
+        if (is_far and steps < 0) or cost(steps) < cost(0) - _SURELY:
             narrowed = whole.with_psf(scaled(steps))
             return narrowed, f"is too wide for the data, so it was narrowed to {_STEP**steps:.0%}"
 
