@@ -16,8 +16,8 @@ from bgpipe import __version__
 from bgpipe.measurements import options
 
 _FORMATS = """\
-Files go by their extension: PNG, TIFF, Zarr, NPY, CSV/TSV/TXT, netCDF, MAT, WAV, FITS and NIfTI;
-JPEG and NPZ for input only. Outputs keep the input's units, and .nc holds the whole result."""
+Files go by their extension: PNG, TIFF, Zarr, NPY, CSV/TSV/TXT/DAT/XY, netCDF, MAT, WAV, FITS and
+NIfTI; JPEG and NPZ for input only. Outputs keep the input's units; .nc holds the whole result."""
 
 
 def parse(argv: list[str]) -> dict[str, Any]:

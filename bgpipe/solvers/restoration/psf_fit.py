@@ -51,10 +51,14 @@ def checked(whole: Restoration, basis: str) -> tuple[Restoration, str | None]:
     # Under a PSF that is far too wide both costs are erratic, so small steps would not get out.
     is_far = min(spectral(-_MOST_STEPS), spectral(-2 * _MOST_STEPS)) < spectral(0) - _GROSSLY
     if is_far or spectral(-1) < spectral(0) + _CLEARLY:
-        risk = _risk_under(whole, basis)
-        cost = cache(lambda k: spectral(k) + risk(scaled(k)))
+        risk_under = _risk_under(whole, basis)
+        risk = cache(lambda k: risk_under(scaled(k)))
+
+        def cost(k: int) -> float:
+            return spectral(k) + risk(k)
+
         # A drawing's spectrum can mislead, so the restoration must fail to fit the data too.
-        is_far = is_far and max(cost(k) - spectral(k) for k in (0, -1)) > _UNFIT
+        is_far = is_far and max(risk(0), risk(-1)) > _UNFIT
         start = min(range(-2 * _MOST_STEPS, 0, 3), key=spectral) if is_far else 0
         steps = start + _descend(lambda k: cost(min(start + k, 0)), (-1, 1))
         if (is_far and steps < 0) or cost(steps) < cost(0) - _SURELY:

@@ -47,9 +47,8 @@ def checked(problem: Problem) -> tuple[Problem, str | None]:
     if abs(factor - 1) < 0.01 or cost >= _cost(_spikes(part, psf), psf):
         return problem, None
     is_decay = psfs.is_pulse(psf) and not is_wavelet(psf)
-    if is_decay and overlap.is_crowded(
-        _spikes(part, mended), mended
-    ):  # bursts look like a wide one
+    # Bursts look like a slower decay.
+    if is_decay and overlap.is_crowded(_spikes(part, mended), mended):
         return problem, None
     return replace(
         problem, psf=mended
